@@ -1,0 +1,1 @@
+"""Find the moments at which students learn."""

@@ -1,0 +1,1 @@
+"""What each feature means, apart from the engines that compute it. No Spark."""

@@ -1,0 +1,131 @@
+"""Finds the Spark session to use, or starts a quiet local one."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import psutil
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from justlearned.errors import JustLearnedError
+from justlearned.settings.spark import SparkSettings
+
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+
+# Delta's jar asks for these, but Spark already has them; resolving them slows every start.
+_IN_SPARK = (
+    "com.fasterxml.jackson.core:*",
+    "com.fasterxml.jackson.datatype:*",
+    "com.google.code.findbugs:*",
+    "org.apache.hadoop:*",
+    "org.apache.logging.log4j:*",
+    "org.apache.parquet:*",
+    "org.roaringbitmap:*",
+    "org.slf4j:*",
+)
+
+
+def spark_session(settings: SparkSettings | None = None) -> SparkSession:
+    """The notebook's, job's or Connect server's session if there is one, or else a local one."""
+    if active := SparkSession.getActiveSession():
+        return active
+    if "DATABRICKS_RUNTIME_VERSION" in os.environ or "SPARK_REMOTE" in os.environ:
+        return SparkSession.builder.getOrCreate()
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
+        return SparkSession.builder.config(map=dict(DELTA)).getOrCreate()
+    return _start_local(settings or SparkSettings())
+
+
+def _start_local(settings: SparkSettings) -> SparkSession:
+    _require_java()
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    builder = _with_delta_jars(SparkSession.builder.config(map=dict(_local(settings))), settings)
+    with tempfile.TemporaryFile() as noise:
+        try:
+            with _children_write_to(noise):
+                spark = builder.getOrCreate()
+        except PySparkException:
+            noise.seek(0)
+            raise JustLearnedError(
+                _why_not_started(noise.read().decode(errors="replace"))
+            ) from None
+    spark.sparkContext.setLogLevel("OFF")
+    return spark
+
+
+def _local(settings: SparkSettings) -> dict[str, str]:
+    cores = settings.cores or os.cpu_count() or 1
+    return DELTA | {
+        "spark.master": f"local[{cores}]",
+        "spark.app.name": "justlearned",
+        "spark.driver.memory": settings.memory or f"{max(1024, _memory_mb() * 2 // 5)}m",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": str(2 * cores),
+        "spark.sql.requireAllClusterKeysForCoPartition": "false",
+        "spark.sql.execution.arrow.pyspark.enabled": "true",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+
+
+def _memory_mb() -> int:
+    return int(psutil.virtual_memory().total) >> 20
+
+
+def _with_delta_jars(
+    builder: SparkSession.Builder, settings: SparkSettings
+) -> SparkSession.Builder:
+    if settings.jars:
+        return builder.config("spark.jars", ",".join(settings.jars))
+    from delta import configure_spark_with_delta_pip  # clusters lack this package
+
+    configure_spark_with_delta_pip(builder)
+    return builder.config("spark.jars.excludes", ",".join(_IN_SPARK))
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=Path(home, "bin") if home else None):
+        raise JustLearnedError(
+            "Spark needs Java 17 or newer: install it, and put it on PATH or set JAVA_HOME."
+        )
+
+
+def _why_not_started(output: str) -> str:
+    if "UnsupportedClassVersionError" in output:
+        return "This Java is too old for Spark: install Java 17 or newer, and set JAVA_HOME to it."
+    if "unresolved dependency" in output or "download failed" in output:
+        return (
+            "Delta's jars could not be fetched from Maven Central. Connect once, or "
+            "list local copies in the setting spark.jars (see docs/clusters.md)."
+        )
+    lines = [line for line in output.splitlines() if line.strip() and not line[0].isspace()]
+    return f"Spark did not start; check Java and spark.memory. It said: {' '.join(lines[-2:])}"
+
+
+@contextmanager
+def _children_write_to(file: IO[bytes]) -> Iterator[None]:
+    """The JVM keeps the streams that it starts with, so its chatter stays off the terminal."""
+    sys.stdout.flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        for stream in saved:
+            os.dup2(file.fileno(), stream)
+        yield
+    finally:
+        for stream, original in saved.items():
+            os.dup2(original, stream)
+            os.close(original)

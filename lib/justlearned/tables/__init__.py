@@ -1,0 +1,1 @@
+"""One declaration per table, and every Delta read and write."""

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+# Clusters bring their own Spark, and installing another breaks a Databricks session.
+SPARK = ["pyspark>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
+
+setup(
+    name="justlearned",
+    version="0.1.0",
+    description="Find the moments at which students learn, from tutor logs, on Spark",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    package_dir={"": "lib"},
+    packages=find_packages("lib"),
+    package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
+    # Lower bounds stay at or under Databricks 17.3 LTS, so pip keeps the runtime's packages.
+    install_requires=[
+        "deltalake>=1.0",
+        "jinja2>=3.1",
+        "matplotlib>=3.8",
+        "numba>=0.61",
+        "numpy>=2.0",
+        "pandas>=2.2,<3",
+        "psutil>=5.9",
+        "pyarrow>=19",
+        "pydantic>=2.8",
+        "scipy>=1.13",
+        "threadpoolctl>=3.1",
+    ],
+    extras_require={
+        "spark": SPARK,
+        "dev": [
+            *SPARK,
+            "pyspark[connect]",
+            "build",
+            "duckdb",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pandas-stubs<3",
+            "pytest",
+            "ruff",
+            "types-psutil",
+        ],
+    },
+    entry_points={"console_scripts": ["justlearned = justlearned.cli:main"]},
+)
