@@ -1,0 +1,59 @@
+"""One cheap look at the transactions: how many there are, and which fields they fill."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+
+from justlearned.errors import JustLearnedError
+from justlearned.features.timing import LONGEST_SECONDS
+
+# For each field, what shows that the log really records it. A tutor with no hints leaves
+# `is_help` false throughout, and its help features would be columns of zeros.
+_EVIDENCE = {
+    "action_id": "true",
+    "time": "true",
+    "school_clock": "true",
+    "element": "true",
+    "is_choice": "true",
+    "is_number": "true",
+    "kc_names": "cardinality(kc_names) > 0",
+    "seconds": f"seconds > 0 AND seconds <= {LONGEST_SECONDS}",
+    "step_seconds": f"step_seconds > 0 AND step_seconds <= {LONGEST_SECONDS}",
+    "step_errors": "true",
+    "step_hints": "step_hints > 0",
+    **{flag: flag for flag in ("is_help", "bottom_out", "near_bottom_out", "is_scaffold")},
+    "asked_scaffold": "true",
+}
+_DERIVED_FIELDS = {"time": "epoch", "seconds": "seconds_z"}
+
+
+@dataclass(frozen=True)
+class Survey:
+    grain: str
+    n_actions: int
+    present: frozenset[str]
+    """Fields that some graded action fills."""
+    supplied: frozenset[str]
+    """Those of them that carry information."""
+
+
+def survey_log(transactions: DataFrame) -> Survey:
+    evidence = [f"max(if({n} IS NULL, null, {test})) AS {n}" for n, test in _EVIDENCE.items()]
+    graded = transactions.where("outcome IS NOT NULL")
+    totals = ("count(*) AS n", "min(grain) AS grain", "max(grain) AS other_grain")
+    found = graded.selectExpr(*totals, *evidence).collect()[0]
+    if found["grain"] != found["other_grain"]:
+        raise JustLearnedError(
+            f"These logs form their steps in different ways (by {found['grain']} and by "
+            f"{found['other_grain']}). Export them in one form, or run each into its own results."
+        )
+    return Survey(
+        grain=found["grain"] or "step",
+        n_actions=found["n"],
+        present=_with_derived({name for name in _EVIDENCE if found[name] is not None}),
+        supplied=_with_derived({name for name in _EVIDENCE if found[name]}),
+    )
+
+
+def _with_derived(fields: set[str]) -> frozenset[str]:
+    return frozenset(fields | {new for old, new in _DERIVED_FIELDS.items() if old in fields})

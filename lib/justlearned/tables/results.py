@@ -1,0 +1,95 @@
+"""Reads a destination as its last complete run left it."""
+
+import json
+from contextlib import suppress
+from functools import cached_property
+
+from pyspark.sql import DataFrame, SparkSession
+
+from justlearned.errors import JustLearnedError
+from justlearned.settings import Settings, layered
+from justlearned.tables.destination import Destination, NotDeltaError
+from justlearned.tables.frames import MARK
+from justlearned.tables.runs import RUNS, Run, require_known_format
+
+COMMIT_PREFIX = "justlearned run "
+
+
+class Results:
+    def __init__(self, spark: SparkSession, destination: Destination, run: Run) -> None:
+        self.spark, self.destination, self.run = spark, destination, run
+        self._versions: dict[str, tuple[int, int]] = {}
+
+    @classmethod
+    def open(cls, spark: SparkSession, destination: Destination) -> "Results":
+        if results := cls.find(spark, destination):
+            return results
+        raise JustLearnedError(
+            f"{destination} holds no complete run. Check the name, or make one with "
+            "`justlearned run LOG --out DIR`."
+        )
+
+    @classmethod
+    def find(cls, spark: SparkSession, destination: Destination) -> "Results | None":
+        runs = None
+        with suppress(NotDeltaError):
+            runs = destination.find(spark, RUNS.name)
+        if runs is None or not is_ours(runs):
+            return None
+        last = runs.orderBy("run_number", ascending=False).head(1)
+        if not last:
+            return None
+        require_known_format(last[0]["format_version"], str(destination))
+        return cls(spark, destination, Run(**last[0].asDict()))
+
+    @property
+    def names(self) -> list[str]:
+        return sorted([*self.run.table_versions, RUNS.name])
+
+    @cached_property
+    def settings(self) -> Settings:
+        return layered(json.loads(self.run.settings))
+
+    def table(self, name: str) -> DataFrame:
+        """The table as this run left it, even while a later run is publishing."""
+        if name == RUNS.name:
+            runs = self.destination.read(self.spark, name)
+            return runs.where(f"run_number <= {self.run.run_number}")
+        return self.destination.read(self.spark, name, self.version(name))
+
+    def version(self, name: str) -> int:
+        return self._look_up(name)[0]
+
+    def is_overwritten(self, name: str) -> bool:
+        """Whether a later run, finished or not, has written to the table."""
+        ours, latest = self._look_up(name)
+        return ours != latest
+
+    def _look_up(self, name: str) -> tuple[int, int]:
+        """Our version and the latest. Ours takes in the owner's own OPTIMIZE or DELETE since.
+
+        Holding to the recorded version would fail once a VACUUM had followed those.
+        """
+        if name not in self.run.table_versions:
+            raise JustLearnedError(f"There is no table {name!r}. Try: {', '.join(self.names)}.")
+        if name not in self._versions:
+            commits = history(self.spark, self.destination, name)
+            recorded = self.run.table_versions[name]
+            later = [version for version, run in commits.items() if run and version > recorded]
+            self._versions[name] = (min(later) - 1 if later else max(commits), max(commits))
+        return self._versions[name]
+
+
+def history(
+    spark: SparkSession, destination: Destination, name: str, limit: int = 1000
+) -> dict[int, str | None]:
+    """The table's latest versions, each with the run that wrote it, if one of ours did."""
+    commits = spark.sql(f"DESCRIBE HISTORY {destination.identifier(name)} LIMIT {limit}")
+    return {
+        version: note.removeprefix(COMMIT_PREFIX) if str(note).startswith(COMMIT_PREFIX) else None
+        for version, note in commits.select("version", "userMetadata").collect()
+    }
+
+
+def is_ours(table: DataFrame) -> bool:
+    return any(MARK in field.metadata for field in table.schema)
