@@ -1,0 +1,145 @@
+"""Fits each KC by bounded, damped Fisher scoring, from eight starting points at a time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from justlearned.kernels.arrays import N_PARAMETERS, Floats, Indices, SmallIndices
+from justlearned.kernels.compiled import compiled
+from justlearned.kernels.lanes import WIDTH, Lanes, lane_rows, load, spread, store, where
+from justlearned.kernels.objective import DERIVATIVE_ROWS, GRADIENT, STATE_ROWS, Objective, evaluate
+from justlearned.kernels.prefix_tree import Forest
+
+MOST_PASSES = 200
+TOLERANCE = 1e-5
+"""A start is finished when its next step promises less than this."""
+SMALL_TREE = 2000
+"""Thin data has more local optima and is cheap, so under this many nodes a KC gets more starts."""
+ROUNDS = 3
+
+
+class Bounds(NamedTuple):
+    """A row a KC and a column a parameter. Equal bounds fix a value."""
+
+    low: Floats
+    high: Floats
+
+
+class Fits(NamedTuple):
+    points: Floats
+    loss: Floats
+    converged: Indices
+
+
+def starting_points(rounds: int) -> Floats:
+    """[round, parameter, lane]: evenly scattered shares of the way from low bound to high."""
+    ratio = 1.1347241384015194  # x^6 = x + 1, the golden ratio's kin in five dimensions
+    steps = ratio ** -np.arange(1.0, N_PARAMETERS + 1)
+    shares = (0.5 + np.arange(rounds * WIDTH)[:, None] * steps) % 1
+    shares **= [1, 2, 1, 1, 3]  # rates of learning and forgetting are usually low
+    return np.ascontiguousarray(shares.reshape(rounds, WIDTH, N_PARAMETERS).swapaxes(1, 2))
+
+
+def optimise(forest: Forest, bounds: Bounds, objective: Objective) -> Fits:
+    """Each KC's best parameters."""
+    n_kcs = len(bounds.low)
+    fits = Fits(bounds.low.copy(), np.full(n_kcs, np.inf), np.zeros(n_kcs, np.int64))
+    states = lane_rows(forest.n_slots * STATE_ROWS)
+    points, derivatives = lane_rows(2, N_PARAMETERS), lane_rows(2, DERIVATIVE_ROWS)
+    starts = starting_points(ROUNDS)
+    _optimise(
+        forest.nodes, forest.roots, bounds, objective, starts, states, points, derivatives, fits
+    )
+    return fits
+
+
+def loss_at(forest: Forest, points: Floats, objective: Objective) -> Floats:
+    """Each KC's loss at the parameters given."""
+    return optimise(forest, Bounds(points, points), objective).loss
+
+
+@compiled
+def _optimise(
+    nodes: SmallIndices,
+    roots: Indices,
+    bounds: Bounds,
+    objective: Objective,
+    starts: Floats,
+    states: Floats,
+    points: Floats,
+    derivatives: Floats,
+    fits: Fits,
+) -> None:
+    for kc in range(len(roots) - 1):
+        tree, low, high = nodes[roots[kc] : roots[kc + 1]], bounds.low[kc], bounds.high[kc]
+        for attempt in range(len(starts) if len(tree) < SMALL_TREE else 1):
+            free = False
+            for i in range(N_PARAMETERS):
+                free |= low[i] < high[i]
+                store(points[1], i, low[i] + (high[i] - low[i]) * load(starts[attempt], i))
+            loss, unfinished = _descend(tree, low, high, objective, states, points, derivatives)
+            store(states, 0, loss)
+            store(states, 1, unfinished)
+            for lane in range(WIDTH):
+                if states[0, lane] < fits.loss[kc] - 1e-9:  # rounding must not decide a tie
+                    fits.loss[kc], fits.converged[kc] = states[0, lane], states[1, lane] == 0
+                    for i in range(N_PARAMETERS):
+                        fits.points[kc, i] = points[0, i, lane]
+            if not free:
+                break
+
+
+@compiled
+def _descend(
+    tree: SmallIndices,
+    low: Floats,
+    high: Floats,
+    objective: Objective,
+    states: Floats,
+    points: Floats,
+    derivatives: Floats,
+) -> tuple[Lanes, Lanes]:
+    """Go downhill from `points[1]`, leaving the best in `points[0]`."""
+    best, trial, at_best, at_trial = points[0], points[1], derivatives[0], derivatives[1]
+    lowest, damping, promised = spread(math.inf), spread(1.0), spread(0.0)
+    for _ in range(MOST_PASSES):
+        loss = evaluate(tree, trial, objective, states, at_trial)
+        better = loss < lowest
+        as_promised = lowest - loss > 0.25 * promised
+        damping *= where(as_promised, 0.25, where(better, 2.0, 8.0))
+        lowest = min(loss, lowest)
+        for row in range(N_PARAMETERS):
+            store(best, row, where(better, load(trial, row), load(best, row)))
+        for row in range(DERIVATIVE_ROWS):
+            store(at_best, row, where(better, load(at_trial, row), load(at_best, row)))
+        damping = max(damping, 1e-3)
+        promised = _propose(best, at_best, damping, low, high, trial)
+        if not promised > TOLERANCE:
+            break
+    return lowest, promised > TOLERANCE
+
+
+@compiled
+def _propose(
+    best: Floats, derivatives: Floats, damping: Lanes, low: Floats, high: Floats, trial: Floats
+) -> Lanes:
+    """Minimise the damped quadratic model within the bounds, one parameter at a time, into
+    `trial`. Returns the fall in loss that the model promises."""
+    promised = spread(0.0)
+    for i in range(N_PARAMETERS):
+        store(trial, i, load(best, i))
+    for _ in range(20):
+        for i in range(N_PARAMETERS):
+            if low[i] == high[i]:
+                continue
+            curvature, value = load(derivatives, i * N_PARAMETERS + i), load(trial, i)
+            stiffness = damping * curvature + 1e-9
+            slope = load(derivatives, GRADIENT + i) + stiffness * (value - load(best, i))
+            for j in range(N_PARAMETERS):
+                slope += load(derivatives, i * N_PARAMETERS + j) * (load(trial, j) - load(best, j))
+            curvature += stiffness
+            moved = min(max(value - slope * (1.0 / curvature), low[i]), high[i])
+            promised -= (moved - value) * (slope + 0.5 * curvature * (moved - value))
+            store(trial, i, moved)
+    return promised

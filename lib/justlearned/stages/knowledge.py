@@ -1,0 +1,64 @@
+"""Fits BKT to the steps, and traces and labels them with the fitted model."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pyspark.sql import DataFrame
+
+from justlearned.bkt.lookup import Parameters
+from justlearned.bkt.tracing import CONTEXT_COLUMNS, STEP_COLUMNS, trace_steps
+from justlearned.settings import Settings
+from justlearned.settings.knowledge import BktSettings
+from justlearned.stages.bkt_fit import Keep, class_values, fit_folds, unkept
+from justlearned.stages.buckets import by_student_buckets
+from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS, TRACE_FIELDS
+
+TRACE_SCHEMA = ", ".join(
+    ["student_id string, kc string, step_number bigint, correct int"]
+    + [f"{field.name} {field.type}" for field in TRACE_FIELDS]
+)
+
+
+class KnowledgeModel(NamedTuple):
+    kc_params: DataFrame
+    class_params: DataFrame
+
+
+def fit_knowledge(
+    steps: DataFrame, settings: BktSettings, n_rows: int, keep: Keep = unkept
+) -> KnowledgeModel:
+    """Fit every KC. `keep(name, frame)` stores what is read twice, and returns it read back."""
+    fitted = fit_folds(steps, settings, n_rows, keep, held_out=False)
+    return KnowledgeModel(
+        fitted.where("parameter IS NULL").selectExpr(*KC_PARAMS.names),
+        fitted.where("parameter IS NOT NULL").selectExpr(*CLASS_PARAMS.names),
+    )
+
+
+def trace_knowledge(
+    steps: DataFrame, model: KnowledgeModel, settings: Settings, n_rows: int
+) -> DataFrame:
+    """Each step's key and answer, with `TRACE_FIELDS`. Uses any `CONTEXT_COLUMNS` present."""
+    kc_params = model.kc_params.selectExpr("kc", *PARAMETERS)
+    both = kc_params.unionByName(
+        model.class_params.selectExpr(*CLASS_PARAMS.names), allowMissingColumns=True
+    )
+    parameters, label = parameters_from(both.toArrow().to_pylist(), settings.bkt), settings.label
+
+    def trace(bucket: pd.DataFrame) -> pd.DataFrame:
+        return trace_steps(bucket, parameters, label)
+
+    narrow = tracing_columns(steps, settings.bkt)
+    return by_student_buckets(narrow, n_rows).applyInPandas(trace, TRACE_SCHEMA)
+
+
+def parameters_from(rows: list[dict[str, Any]], settings: BktSettings) -> Parameters:
+    """From the rows of both tables together. They grow with KCs and classes, not with the log."""
+    kc_rows = (row for row in rows if row["parameter"] is None)
+    return Parameters(kc_rows, (row for row in rows if row["parameter"] is not None), settings)
+
+
+def tracing_columns(steps: DataFrame, settings: BktSettings, *more: str) -> DataFrame:
+    """Only what tracing reads, as all else would go through Python for nothing."""
+    contexts = [name for name in steps.columns if name in CONTEXT_COLUMNS]
+    return steps.selectExpr(*STEP_COLUMNS, *contexts, *class_values(steps, settings), *more)
