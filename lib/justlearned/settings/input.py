@@ -1,10 +1,84 @@
 """How logs are read."""
 
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator
+
 from justlearned.settings.section import Section
+
+FormatName = Literal[
+    "plain",
+    "datashop_transactions",
+    "datashop_steps",
+    "kdd_cup",
+    "assistments_2009",
+    "assistments_2012",
+    "assistments_2015",
+    "assistments_2017",
+]
 
 
 class InputSettings(Section):
+    format: FormatName | None = None
+    """The log's format. By default it is recognised from the header."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The log's own name for a column, as in `input.columns.kc = "skill_id"`. An empty name
+    leaves that column unread. docs/logs.md lists the columns."""
     kc_model: str | None = None
     """The KC model to use, where the log holds several."""
+    kc_separator: str = "~~"
+    """What stands between several KCs in one cell. If empty, cells are not split."""
+    multi_kc: Literal["split", "combine"] = "split"
+    """A step with several KCs counts for each (`split`), or for one joint KC (`combine`)."""
+    outcomes: dict[str, Literal["correct", "incorrect", "hint", "ignore"]] = Field(
+        default_factory=dict
+    )
+    """What an outcome means, as in `input.outcomes.JIT = "incorrect"`. Letter case is ignored.
+    These come before the built-in words and numbers."""
+    min_score: float = Field(default=1.0, gt=0)
+    """The least score that counts as correct. Scores run from 0 to 1 unless this is above 1."""
+    main_problems_only: bool = False
+    """Leave out scaffolding problems."""
+    where: str | None = None
+    """Keep only the rows that meet this SQL condition on the log's own columns."""
     keep: tuple[str, ...] = ()
     """Columns of the log to carry through to `steps`."""
+    missing: tuple[str, ...] = (".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+    """Cells that stand for no value, as an empty one does. Letter case counts."""
+    encoding: str = "utf-8"
+    """The encoding of text files, such as `windows-1252`. A UTF-16 byte-order mark overrides it."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """How to read 01/02/2024. By default the log must show it, by a day above 12."""
+    decimal_comma: bool | None = None
+    """Whether 1,234 is a little over one. By default the log must show it, by semicolons between
+    cells or by a number such as 1,5."""
+    time_unit: Literal["seconds", "milliseconds"] | None = None
+    """The unit of times written as numbers. By default their size tells epoch times from
+    spreadsheet dates, and small numbers are rejected."""
+    school_time_zone: str | None = None
+    """The school's zone, such as `America/New_York`. It gives logs in UTC a school clock."""
+    max_rejected_share: float = Field(default=0.05, ge=0, le=1)
+    """The run stops if more than this share of the rows cannot be used."""
+
+    @field_validator("keep", "missing", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ValueError("name a text encoding, such as utf-8 or windows-1252") from None
+        return name
+
+    @field_validator("school_time_zone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name if name is None else ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError("name a time zone, such as America/New_York") from None

@@ -1,0 +1,1 @@
+"""Turns tutor logs, as people have them, into rows of `transactions`."""

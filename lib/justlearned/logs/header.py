@@ -1,0 +1,70 @@
+"""Finds columns in a header, whatever their letter case, spacing and order."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import lru_cache
+
+# Spreadsheets keep "KC (x)". R, pandas, Spark and Delta tables each respell or number it.
+_QUALIFIED = r"(?:{0})(?: *\((.*)\)[._]*\d*|\.\.(.*?)\.(?:\.\d+)?|__(.*)_\d*|[_ ](.+)|)"
+_KC = re.compile(_QUALIFIED.format(r"kc|knowledge[ _.]component"), re.IGNORECASE)
+_LEVEL = re.compile(_QUALIFIED.format("level"), re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """What is left of a name when case, spaces and punctuation are set aside."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def closest(name: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
+    by_key = {key(other): other for other in names}
+    found = get_close_matches(key(name), by_key, n=1, cutoff=cutoff)
+    return by_key[found[0]] if found else None
+
+
+def listed(names: Iterable[str], limit: int = 30) -> str:
+    distinct = [name[:60] for name in dict.fromkeys(names) if name]
+    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
+    return ", ".join(distinct[:limit]) + more
+
+
+class Header:
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = tuple(names)
+        self._by_key: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(self.names):
+            self._by_key[key(name)].append(position)
+
+    def find(self, name: str) -> tuple[int, ...]:
+        """Every position of `name`. Exact spellings, if there are any, shut out the others."""
+        alike = self._by_key.get(key(name), []) if name else []
+        return tuple([at for at in alike if self.names[at] == name] or alike)
+
+    def lacks(self, name: str) -> str:
+        """The sentences that say that `name` is not here, and what is."""
+        near = closest(name, self.names)
+        guess = f" Is it {near!r}?" if near else ""
+        return f"has no column {name!r}.{guess} Its columns are: {listed(self.names)}."
+
+    def kc_models(self) -> dict[str, tuple[int, ...]]:
+        models = self._qualified(_KC)
+        return {
+            name or "Default": positions
+            for name, positions in models.items()
+            if not re.match(r"category[ _.]*[(_.]|category$", name, re.IGNORECASE)
+        }
+
+    def levels(self) -> tuple[int, ...]:
+        """Curriculum levels by name, so that the order of the columns changes nothing."""
+        levels = self._qualified(_LEVEL)
+        return tuple(at for name in sorted(levels, key=key) for at in levels[name])
+
+    def _qualified(self, pattern: re.Pattern[str]) -> dict[str, tuple[int, ...]]:
+        groups: dict[str, tuple[int, ...]] = {}
+        for position, name in enumerate(self.names):
+            if found := pattern.fullmatch(name):
+                inner = "".join(found.groups("")).strip()
+                groups[inner] = (*groups.get(inner, ()), position)
+        return groups

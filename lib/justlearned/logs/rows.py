@@ -1,0 +1,201 @@
+"""From cells to rows of `transactions`, each marked used, rejected, blank or filtered."""
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+
+from justlearned.errors import JustLearnedError
+from justlearned.logs import numbers, times, values
+from justlearned.logs.formats.format import IDENTIFYING
+from justlearned.logs.header import listed
+from justlearned.logs.layout import REQUIRED, Layout
+from justlearned.logs.reasons import MAX_KCS, MAX_LINE, Reason
+from justlearned.logs.sql import case, literal, matches
+from justlearned.logs.values import Stage
+from justlearned.logs.where import joined_cells, kept_positions, row_condition
+from justlearned.settings.input import InputSettings
+from justlearned.tables.logs import TRANSACTIONS
+
+_STORED_TEXT = 10_000
+_BLANK = f'^[{values.PADDING},;|"\x1a]*$'
+
+
+def needed_positions(layout: Layout, settings: InputSettings) -> set[int]:
+    groups = [*layout.columns.values(), *kept_positions(layout, settings).values()]
+    return {at for group in groups for at in group} | row_condition(layout, settings).positions
+
+
+def texts(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
+    stages = values.cell_stages(needed_positions(layout, settings), quoted=bool(separator))
+    return _staged(cells, [*stages, values.text_stage(layout, settings)])
+
+
+def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
+    """`separator` is what stood between the cells, and is empty for a table."""
+    decimal_comma = settings.decimal_comma
+    if decimal_comma is None and separator == ";":
+        decimal_comma = True
+    fields = _fields(layout, settings)
+    faults = _faults(layout, settings, decimal_comma)
+    uses = [*fields.values(), *(condition for condition, _ in faults)]
+    read = _staged(
+        _with_filter(texts(cells, layout, separator, settings), layout, settings),
+        [
+            *values.value_stages(layout, settings, uses, decimal_comma),
+            {f"_as_{name}": sql for name, sql in fields.items()},
+            {"_verdict": _verdict(layout, settings, faults)},
+        ],
+    )
+    is_rejected = "_verdict NOT IN ('used', 'blank', 'filtered')"
+    return read.selectExpr(
+        *_final(layout, fields),
+        f"IF({is_rejected}, 'rejected', _verdict) AS status",
+        f"IF({is_rejected}, _verdict, NULL) AS reason",
+        f"IF({is_rejected}, left(_line, {_STORED_TEXT}), NULL) AS text",
+    )
+
+
+def _staged(frame: DataFrame, stages: list[Stage]) -> DataFrame:
+    for stage in stages:
+        frame = frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in stage.items()))
+    return frame
+
+
+def _with_filter(frame: DataFrame, layout: Layout, settings: InputSettings) -> DataFrame:
+    if not settings.where:
+        return frame
+    try:
+        wanted = f"IF(({row_condition(layout, settings).sql}), true, false) AS _wanted"
+        filtered = frame.selectExpr("*", wanted)
+        filtered.columns  # noqa: B018 (Spark Connect analyses nothing until it is asked)
+    except AnalysisException as error:
+        raise JustLearnedError(
+            f"input.where is not a SQL condition on this log's columns ({error.getCondition()}): "
+            f"{settings.where}. Put text in 'single quotes', and a name that has spaces in "
+            f"`backticks`. The columns are: {listed(layout.header.names)}."
+        ) from None
+    return filtered
+
+
+def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
+    """The SQL of each field that this layout supplies, but for the action's identity."""
+    has = layout.columns
+    fields = {"student_id": "text_student_id", "outcome": "meant", "outcome_text": "text_correct"}
+    fields |= {"source": "_source", "file_number": "_file", "position": "_position"}
+    fields |= {"grain": literal(layout.grain), "kcs": "_kcs"} | layout.fields
+    fields["outcome"] = f"nullif({fields['outcome']}, 'ignore')"
+    if "time" in has:
+        fields["time"], fields["school_clock"] = (
+            "instant_time",
+            values.school_clock("time", settings),
+        )
+    if "time" in has and "start" in has:
+        fields["time"] = "IF(text_time IS NULL, instant_start, instant_time)"
+        at_start = values.school_clock("start", settings)
+        fields["school_clock"] = f"IF(text_time IS NULL, {at_start}, {fields['school_clock']})"
+    if "order" in has:
+        fields["sequence"] = "number_order"
+    if "attempt" in has:
+        fields["attempt"] = "try_cast(number_attempt AS INT)"
+    if "action_id" in has:
+        fields["action_id"] = "id_action_id"
+    if has.get("kc_name", has["kc"]) != has["kc"]:
+        is_named = "size(_kcs) = 1 AND text_kc_name IS NOT NULL"
+        fields["kc_names"] = f"IF({is_named}, map(_kcs[0], text_kc_name), NULL)"
+    if kept := kept_positions(layout, settings):
+        pairs = (f"{literal(name)}, nullif({joined_cells(at)}, '')" for name, at in kept.items())
+        fields["kept"] = f"map({', '.join(pairs)})"
+    return fields
+
+
+def _faults(
+    layout: Layout, settings: InputSettings, decimal_comma: bool | None
+) -> list[tuple[str, Reason]]:
+    """What can be wrong with a row's values. The first that holds is its reason."""
+    has = layout.columns
+    garbled = " OR ".join(f"contains({text}, '\\uFFFD')" for text in ("text_student_id", "text_kc"))
+    faults = [
+        ("text_student_id IS NULL", Reason.NO_STUDENT),
+        (garbled, Reason.ENCODING),
+        (f"size(_kcs) > {MAX_KCS}", Reason.MANY_KCS),
+        ("meant IS NULL AND _score IS NOT NULL", Reason.SCORE),
+        ("meant IS NULL", Reason.OUTCOME),
+    ]
+    for column in layout.decimal_columns if decimal_comma is None else ():
+        either = matches(f"text_{column}", numbers.EITHER_COMMA)
+        faults.append((f"contains(text_{column}, ',') AND {either}", Reason.COMMA))
+    if "time" in has:
+        shown = f"_as_time IS NULL AND {times.date_order_sql('text_time')}"
+        other = "'month_first'" if settings.date_order == "day_first" else "'day_first'"
+        faults += [
+            (f"{shown} = {other}", Reason.OTHER_DATE_ORDER)
+            if settings.date_order
+            else (f"{shown} IS NOT NULL", Reason.DATE_ORDER),
+            ("_as_time IS NULL AND text_time IS NULL", Reason.NO_TIME),
+            ("_as_time IS NULL", Reason.TIME),
+        ]
+    if "order" in has:
+        needed = "text_order IS NOT NULL" if "time" in has else "true"
+        faults.append((f"number_order IS NULL AND {needed}", Reason.ORDER))
+    if "attempt" in has:
+        faults.append(("_as_attempt IS NULL AND text_attempt IS NOT NULL", Reason.ATTEMPT))
+    return faults
+
+
+def _verdict(layout: Layout, settings: InputSettings, faults: list[tuple[str, Reason]]) -> str:
+    """used, blank, filtered, or the reason for rejecting the row."""
+    width = len(layout.header.names)
+    last_required = max(layout.columns[column][0] for column in REQUIRED)
+    beyond = f"array_join(slice(_cells, {width + 1}, size(_cells)), '')"
+    shape = [
+        (f"octet_length(_line) > {MAX_LINE} AND length(_line) > {MAX_LINE}", Reason.LONG_LINE),
+        (f"size(_cells) > {width} AND NOT {matches(beyond, _BLANK)}", Reason.MANY_CELLS),
+        (f"size(_cells) <= {last_required}", Reason.FEW_CELLS),
+    ]
+    return case(
+        [
+            (f"text_student_id IS NULL AND {matches('_line', _BLANK)}", "'blank'"),
+            *((condition, literal(reason.text)) for condition, reason in shape),
+            *((condition, "'filtered'") for condition in _unwanted(layout, settings)),
+            *((condition, literal(reason.text)) for condition, reason in faults),
+        ],
+        "'used'",
+    )
+
+
+def _unwanted(layout: Layout, settings: InputSettings) -> list[str]:
+    if settings.main_problems_only and "is_scaffold" not in layout.fields:
+        raise JustLearnedError(
+            f"{layout.source} does not say which problems are scaffolds. Turn off "
+            "input.main_problems_only, or name the column in input.columns.scaffold."
+        )
+    conditions = {"NOT _wanted": settings.where, "_as_is_scaffold": settings.main_problems_only}
+    return [condition for condition, asked in conditions.items() if asked]
+
+
+def _final(layout: Layout, fields: dict[str, str]) -> list[str]:
+    sql = {name: f"_as_{name}" for name in fields}
+    if layout.has_identity and "action_id" not in fields:
+        sql["action_id"] = _identity(layout, sql)
+    if "time" in fields:
+        sql["time"] = "timestamp_micros(_as_time)"
+    return [
+        f"try_cast({sql.get(field.name, 'NULL')} AS {field.type}) AS {field.name}"
+        for field in TRANSACTIONS.fields
+    ]
+
+
+def _identity(layout: Layout, sql: dict[str, str]) -> str:
+    """Made of values as read, so that it is the same however they were spelt."""
+    parts = dict(sql)
+    if "seconds" in sql:
+        parts["seconds"] = "try_cast(rint(_as_seconds * 1000) AS BIGINT)"
+    if "sequence" in sql:  # past 2^53, a double no longer tells whole numbers apart
+        is_whole = "abs(_as_sequence) < 9e15 AND _as_sequence % 1 = 0"
+        parts["sequence"] = (
+            f"IF({is_whole}, string(bigint(_as_sequence)), replace(text_order, ',', '.'))"
+        )
+    texts = ", ".join(f"coalesce(string({parts.get(name, 'NULL')}), '')" for name in IDENTIFYING)
+    digest = f"md5(concat_ws('\\u001F', {texts}))"
+    if layout.format.identity == (("order",),):
+        return f"IF(_as_sequence IS NULL, NULL, {digest})"
+    return digest

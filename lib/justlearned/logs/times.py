@@ -1,0 +1,164 @@
+"""Times as people write them: in SQL, and for one value in Python.
+
+A time is read as microseconds on the clock that it shows, and that clock's offset from UTC in
+seconds. The offset is missing for a wall clock in an unnamed zone. No time zone of the machine
+or of the session takes part.
+"""
+
+import re
+from datetime import datetime, timedelta
+
+from justlearned.logs.sql import Rewrites, case, literal, matches, rewrite, rewritten
+from justlearned.settings.input import InputSettings
+
+DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?![\d/.-])"
+"""A date that starts with the day or with the month."""
+
+EPOCH_SQL = "TIMESTAMP_NTZ'1970-01-01 00:00:00'"
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_HALF_DAY = 43_200_000_000
+
+_NUMBER = r"^\d+(\.\d*)?(E\+?\d+)?$"
+_STANDARD = (
+    r"^(\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)"
+    r" ?([AP]M)? ?(?:([+-](?:0\d|1[0-4])):?([0-5]\d)?)?$"
+)
+_SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
+_SPREADSHEET_1970 = 25_569
+_EPOCH_SECONDS = (1e8, 4.2e9)  # 1973 to 2103
+_MICROS_IN = {"seconds": 1e6, "milliseconds": 1e3}
+
+_is_number = re.compile(_NUMBER, re.ASCII).match
+_is_standard = re.compile(_STANDARD, re.ASCII).match
+
+
+def _to_standard(date_order: str | None) -> Rewrites:
+    year_first = {
+        "day_first": ((DAY_AND_MONTH, r"\g<3>-\g<2>-\g<1>"),),
+        "month_first": ((DAY_AND_MONTH, r"\g<3>-\g<1>-\g<2>"),),
+    }
+    century = ((r"^([7-9]\d-)", r"19\g<1>"), (r"^(\d\d-)", r"20\g<1>"))
+    return (
+        (r"^(\d{4})[/.](\d\d?)[/.]", r"\g<1>-\g<2>-"),
+        *((*year_first[date_order], *century) if date_order else ()),
+        (r"(?<=\d)(T|,? +)(?=\d\d?:)", " "),
+        (r"(?<=[- ])(\d)(?=[-: ]|$)", r"0\g<1>"),
+        (r"( \d\d:\d\d:\d\d)[:,]|^(\d+),", r"\g<1>\g<2>."),
+        (r" 12(?=:[\d:.]+ ?[AP]M)", " 00"),
+        (r"( (?:1[3-9]|2\d):[\d:.]+) ?PM", r"\g<1>"),
+        (r"(Z|UTC|GMT)$", "+00"),
+    )
+
+
+def _epoch_units(settings: InputSettings) -> list[tuple[float, float, float]]:
+    """The least and greatest number of each unit, and the microseconds in one."""
+    if settings.time_unit:
+        scale = _MICROS_IN[settings.time_unit]
+        return [(0, _EPOCH_SECONDS[1] * 1e6 / scale, scale)]
+    low, high = _EPOCH_SECONDS
+    return [(low * per, high * per, 1e6 / per) for per in (1, 1e3, 1e6, 1e9)]
+
+
+def respelt_sql(text: str, settings: InputSettings) -> str:
+    """The time in standard form, or null if it is the usual kind, which needs no more work."""
+    usual = (
+        f"substr({text}, 5, 1) = '-' AND substr({text}, 17, 1) = ':' "
+        f"AND substr({text}, 20) IN ('', '.0') AND substr({text}, -1) <= '9'"
+    )
+    standard = rewritten(f"upper({text})", _to_standard(settings.date_order))
+    return case([(usual, "NULL"), (f"btrim({text}, '0123456789') IN ('', '.')", text)], standard)
+
+
+def clock_sql(text: str, respelt: str, settings: InputSettings) -> str:
+    value = f"try_cast({respelt} AS DOUBLE)"
+    units = [
+        (f"{value} BETWEEN {low:e} AND {high:e}", f"bigint(rint({value} * {scale:e}))")
+        for low, high, scale in _epoch_units(settings)
+    ]
+    days = f"bigint(rint(({value} - {_SPREADSHEET_1970}) * 864e5)) * 1000"
+    afternoon = f"IF(contains({respelt}, 'PM'), {_HALF_DAY}, 0)"
+    return case(
+        [
+            (f"{respelt} IS NULL", _micros_sql(text)),
+            (matches(respelt, _NUMBER), case([*units, (_is_days_sql(value, settings), days)])),
+        ],
+        f"{_micros_sql(_part_sql(respelt, 1))} + {afternoon}",
+    )
+
+
+def offset_sql(respelt: str, settings: InputSettings) -> str:
+    hours, minutes = _part_sql(respelt, 3), _part_sql(respelt, 4)
+    zone = f"int({hours}) * 3600 + int(concat(left({hours}, 1), '0', {minutes})) * 60"
+    is_days = _is_days_sql(f"try_cast({respelt} AS DOUBLE)", settings)
+    return case(
+        [
+            (f"{respelt} IS NULL", "NULL"),
+            (matches(respelt, _NUMBER), f"IF({is_days}, NULL, 0)"),
+            (f"{hours} != ''", zone),
+        ]
+    )
+
+
+def _is_days_sql(value: str, settings: InputSettings) -> str:
+    low, high = _SPREADSHEET_DAYS
+    return "false" if settings.time_unit else f"{value} BETWEEN {low} AND {high}"
+
+
+def _part_sql(respelt: str, group: int) -> str:
+    return f"regexp_extract({respelt}, {literal(_STANDARD)}, {group})"
+
+
+def _micros_sql(text: str) -> str:
+    seconds = f"CAST(try_cast({text} AS TIMESTAMP_NTZ) - {EPOCH_SQL} AS DECIMAL(18, 6))"
+    return f"bigint({seconds} * 1000000)"
+
+
+def date_order_sql(text: str) -> str:
+    """What `date_order` computes."""
+    first, second = (
+        f"try_cast(regexp_extract({text}, {literal(DAY_AND_MONTH)}, {group}) AS INT)"
+        for group in (1, 2)
+    )
+    return case(
+        [
+            (f"{first} > 12 AND {second} <= 12", "'day_first'"),
+            (f"{second} > 12 AND {first} <= 12", "'month_first'"),
+            (f"{first} <= 12", "'either'"),
+        ]
+    )
+
+
+def date_order(text: str) -> str | None:
+    """The order that this date shows: day_first, month_first, either, or None if it needs none."""
+    if not (found := re.match(DAY_AND_MONTH, text, re.ASCII)):
+        return None
+    shown = {(True, False): "day_first", (False, True): "month_first", (False, False): "either"}
+    return shown.get((int(found[1]) > 12, int(found[2]) > 12))
+
+
+def clock_and_offset(text: str, settings: InputSettings) -> tuple[int, int | None] | None:
+    """What `clock_sql` and `offset_sql` compute, or None if `text` is not a time."""
+    if not (found := _is_standard(text.replace("T", " ", 1).replace("Z", "+00"))) or found[2]:
+        if not _is_number(text):
+            text = rewrite(text.upper(), _to_standard(settings.date_order))
+        if _is_number(text):
+            return from_number(float(text), settings)
+        if not (found := _is_standard(text)):
+            return None
+    clock, half, hours, minutes = found.groups()
+    try:
+        micros = (datetime.fromisoformat(clock) - _EPOCH) // _MICROSECOND
+    except ValueError:
+        return None
+    offset = int(hours) * 3600 + int(hours[0] + (minutes or "0")) * 60 if hours else None
+    return micros + (_HALF_DAY if half == "PM" else 0), offset
+
+
+def from_number(value: float, settings: InputSettings) -> tuple[int, int | None] | None:
+    for low, high, scale in _epoch_units(settings):
+        if low <= value <= high:
+            return round(value * scale), 0
+    if not settings.time_unit and _SPREADSHEET_DAYS[0] <= value <= _SPREADSHEET_DAYS[1]:
+        return round((value - _SPREADSHEET_1970) * 864e5) * 1000, None
+    return None
