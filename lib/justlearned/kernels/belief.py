@@ -44,8 +44,8 @@ def advance(known: Lanes, unknown: Lanes, learn: Lanes, forget: Lanes) -> tuple[
 @compiled
 def rescale(unknown: Lanes, depth: Lanes) -> tuple[Lanes, Lanes]:
     """Keep `unknown` in range by changing the depth."""
+    if not (unknown < _SINK_BELOW or depth > 0.0):
+        return unknown, depth
     sink = 1.0 * (unknown < _SINK_BELOW)
     rise = 1.0 * (depth > 0.0) * (unknown > _RISE_ABOVE)
-    if sink + rise:
-        return unknown * (1.0 - sink - rise + sink / RESCALE + rise * RESCALE), depth + sink - rise
-    return unknown, depth
+    return unknown * (1.0 - sink - rise + sink / RESCALE + rise * RESCALE), depth + sink - rise

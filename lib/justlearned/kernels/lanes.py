@@ -24,6 +24,7 @@ Lanes: TypeAlias = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _ZEROS = ir.Constant(_VECTOR, [0.0] * WIDTH)
+_ONES = ir.Constant(_VECTOR, [1.0] * WIDTH)
 
 
 def lane_rows(*shape: int) -> Floats:
@@ -78,7 +79,7 @@ def _arithmetic(instruction: str) -> Callable[..., Any]:
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(sign, a, b), _VECTOR)
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), _ONES, _ZEROS)
 
 
 def _extreme(sign: str) -> Callable[..., Any]:

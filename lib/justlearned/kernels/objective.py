@@ -49,14 +49,24 @@ def add_loss(
         return loss + right * q * q + wrong * p * p, product
     if right + wrong == 1:
         product *= right * p + wrong * q
-    elif right + wrong > 12:
+    elif right + wrong >= 16:
         loss -= right * math.log(p) + wrong * math.log(q)
     else:
-        for answer in range(int(right + wrong)):
-            product *= p if answer < right else q
-    if product < 1e-200:
+        product *= _power(p, int(right)) * _power(q, int(wrong))
+    if product < 1e-180:
         return loss - math.log(product), spread(1.0)
     return loss, product
+
+
+@compiled
+def _power(base: Lanes, exponent: int) -> Lanes:
+    """For an exponent under 16, with no branch to mispredict."""
+    result = spread(1.0)
+    for bit in range(4):
+        used = float(exponent >> bit & 1)
+        result *= used * base + (1.0 - used)
+        base *= base
+    return result
 
 
 @compiled
@@ -78,11 +88,9 @@ def evaluate(
     prior, learn, forget = load(points, PRIOR), load(points, LEARN), load(points, FORGET)
     guess, slip = load(points, GUESS), load(points, SLIP)
     zero, forgets = spread(0.0), forget > 0.0
-    by_guess = (
-        1.0 / (1.0 - guess),
-        -1.0 / guess,
-    )  # slopes of a wrong and a right answer's evidence
-    by_slip = (1.0 / slip, -1.0 / (1.0 - slip))
+    # The slopes of a wrong answer's evidence, and what a right answer adds to them.
+    by_guess, right_by_guess = 1.0 / (1.0 - guess), -1.0 / (guess * (1.0 - guess))
+    by_slip, right_by_slip = 1.0 / slip, -1.0 / (slip * (1.0 - slip))
     known, unknown, depth = prior, 1.0 - prior, zero
     slopes = (1.0 / (known * unknown), zero, zero, zero, zero)
     loss, product = zero, spread(1.0)
@@ -99,15 +107,14 @@ def evaluate(
             slopes = (
                 carried * load(states, at + 3),
                 carried * load(states, at + 4) + knew_not * to_log_odds,
-                carried
-                * (load(states, at + 5) + (1.0 - answer) * by_guess[0] + answer * by_guess[1]),
-                carried
-                * (load(states, at + 6) + (1.0 - answer) * by_slip[0] + answer * by_slip[1]),
+                carried * (load(states, at + 5) + by_guess + answer * right_by_guess),
+                carried * (load(states, at + 6) + by_slip + answer * right_by_slip),
                 carried * load(states, at + 7) - forgets * knew * to_log_odds,
             )
             unknown, depth = rescale(unknown, load(states, at + 2))
-        for offset, value in enumerate((known, unknown, depth) + slopes):  # noqa: RUF005
-            store(states, nodes[node, TARGET] * STATE_ROWS + offset, value)
+        at = nodes[node, TARGET] * STATE_ROWS
+        for offset, value in enumerate((known, unknown, depth, *slopes)):
+            store(states, at + offset, value)
 
         right, wrong = float(nodes[node, N_RIGHT]), float(nodes[node, N_WRONG])
         p, q = predict(known, unknown, guess, slip)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from justlearned.kernels.arrays import N_PARAMETERS, Floats, Indices, SmallIndices
+from justlearned.kernels.arrays import FORGET, N_PARAMETERS, Floats, Indices, SmallIndices
 from justlearned.kernels.compiled import compiled
 from justlearned.kernels.lanes import WIDTH, Lanes, lane_rows, load, spread, store, where
 from justlearned.kernels.objective import DERIVATIVE_ROWS, GRADIENT, STATE_ROWS, Objective, evaluate
 from justlearned.kernels.prefix_tree import Forest
 
 MOST_PASSES = 200
-TOLERANCE = 1e-5
+TOLERANCE = 1e-4
 """A start is finished when its next step promises less than this."""
-SMALL_TREE = 2000
-"""Thin data has more local optima and is cheap, so under this many nodes a KC gets more starts."""
-ROUNDS = 3
+SMALL_TREE = 500
+ROUNDS = 2
+"""Rounds of starts where local optima are common: with forgetting, and on a small tree."""
 
 
 class Bounds(NamedTuple):
@@ -41,16 +41,18 @@ def starting_points(rounds: int) -> Floats:
     return np.ascontiguousarray(shares.reshape(rounds, WIDTH, N_PARAMETERS).swapaxes(1, 2))
 
 
+_STARTS = starting_points(ROUNDS)
+
+
 def optimise(forest: Forest, bounds: Bounds, objective: Objective) -> Fits:
     """Each KC's best parameters."""
-    n_kcs = len(bounds.low)
+    n_kcs, free = len(bounds.low), bounds.low < bounds.high
+    rugged = (np.diff(forest.roots) < SMALL_TREE) | free[:, FORGET]
+    rounds = np.where(rugged & free.any(axis=1), ROUNDS, 1)
     fits = Fits(bounds.low.copy(), np.full(n_kcs, np.inf), np.zeros(n_kcs, np.int64))
     states = lane_rows(forest.n_slots * STATE_ROWS)
     points, derivatives = lane_rows(2, N_PARAMETERS), lane_rows(2, DERIVATIVE_ROWS)
-    starts = starting_points(ROUNDS)
-    _optimise(
-        forest.nodes, forest.roots, bounds, objective, starts, states, points, derivatives, fits
-    )
+    _optimise(forest, bounds, objective, rounds, _STARTS, states, points, derivatives, fits)
     return fits
 
 
@@ -61,22 +63,21 @@ def loss_at(forest: Forest, points: Floats, objective: Objective) -> Floats:
 
 @compiled
 def _optimise(
-    nodes: SmallIndices,
-    roots: Indices,
+    forest: Forest,
     bounds: Bounds,
     objective: Objective,
+    rounds: Indices,
     starts: Floats,
     states: Floats,
     points: Floats,
     derivatives: Floats,
     fits: Fits,
 ) -> None:
-    for kc in range(len(roots) - 1):
+    nodes, roots, _ = forest
+    for kc in range(len(rounds)):
         tree, low, high = nodes[roots[kc] : roots[kc + 1]], bounds.low[kc], bounds.high[kc]
-        for attempt in range(len(starts) if len(tree) < SMALL_TREE else 1):
-            free = False
+        for attempt in range(rounds[kc]):
             for i in range(N_PARAMETERS):
-                free |= low[i] < high[i]
                 store(points[1], i, low[i] + (high[i] - low[i]) * load(starts[attempt], i))
             loss, unfinished = _descend(tree, low, high, objective, states, points, derivatives)
             store(states, 0, loss)
@@ -86,8 +87,6 @@ def _optimise(
                     fits.loss[kc], fits.converged[kc] = states[0, lane], states[1, lane] == 0
                     for i in range(N_PARAMETERS):
                         fits.points[kc, i] = points[0, i, lane]
-            if not free:
-                break
 
 
 @compiled
@@ -129,7 +128,7 @@ def _propose(
     promised = spread(0.0)
     for i in range(N_PARAMETERS):
         store(trial, i, load(best, i))
-    for _ in range(20):
+    for _ in range(12):
         for i in range(N_PARAMETERS):
             if low[i] == high[i]:
                 continue

@@ -36,7 +36,7 @@ class BktSettings(Section):
     """The upper bound on guess. 1 lifts it."""
     max_slip: float = Field(0.3, ge=LOWEST, le=1)
     """The upper bound on slip. 1 lifts it."""
-    shrinkage: float = Field(0, ge=0, le=1e6)
+    shrinkage: float = Field(5, ge=0, le=1e6)
     """How many imagined observations pull each KC's parameters toward the pooled values, and each
     class's toward its KC's. 0 is the plain objective."""
     forgetting: bool = False
