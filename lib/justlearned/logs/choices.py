@@ -105,15 +105,15 @@ def with_kc_model(
     samples: Sequence[Sampled], settings: InputSettings
 ) -> tuple[list[Sampled], InputSettings]:
     """The samples with their KC columns settled, and the settings with the model pinned."""
-    models = list(dict.fromkeys(name for sample in samples for name in sample.layout.kc_models))
-    if not models and settings.kc_model is None:
+    has_models = any(layout.kc_models for _, layout in samples)
+    if not has_models and settings.kc_model is None:
         return list(samples), settings
-    if not models:
+    if not has_models:
         raise JustLearnedError(
             f"{samples[0].layout.source} has no KC model {settings.kc_model!r}: it has one KC "
             "column. Leave out --kc-model, or name another column in input.columns.kc."
         )
-    model = settings.kc_model or _only_sensible(models, samples, settings)
+    model = settings.kc_model or _only_sensible(samples, settings)
     chosen = []
     for head, layout in samples:
         if not (with_model := layout.with_kc_model(model) if layout.kc_models else layout):
@@ -125,10 +125,16 @@ def with_kc_model(
     return chosen, pinned(settings, kc_model=model)
 
 
-def _only_sensible(models: list[str], samples: Sequence[Sampled], settings: InputSettings) -> str:
-    sensible = {key(name): name for name in reversed(models) if key(name) not in GENERATED_MODELS}
+def sensible_models(samples: Sequence[Sampled]) -> list[str]:
+    """The KC models that DataShop did not generate."""
+    by_key = {key(name): name for _, layout in reversed(samples) for name in layout.kc_models}
+    return [name for plain, name in by_key.items() if plain not in GENERATED_MODELS]
+
+
+def _only_sensible(samples: Sequence[Sampled], settings: InputSettings) -> str:
+    sensible = sensible_models(samples)
     if len(sensible) == 1:
-        return sensible.popitem()[1]
+        return sensible[0]
     problem = "several KC models" if sensible else "only generated KC models"
     raise JustLearnedError(f"{samples[0].layout.source} has {problem}. {_offer(samples, settings)}")
 

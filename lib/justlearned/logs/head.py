@@ -19,6 +19,8 @@ DAMAGE = (OSError, EOFError, UnicodeError, RuntimeError, zlib.error, zipfile.Bad
 
 SAMPLE_ROWS = 2_000
 
+_FULLY_SAMPLED_SOURCES = 3
+_ROWS_OF_OTHERS = 10
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 100
 _SAMPLE_CHARACTERS = 8_000_000
@@ -37,6 +39,11 @@ class Head:
     """The header line, and any title lines above it."""
     encoding: str = "utf-8"
     gzip: bool = False
+
+
+def sample_rows(place: int) -> int:
+    """How many rows to sample from the source at this place among the sources."""
+    return SAMPLE_ROWS if place < _FULLY_SAMPLED_SOURCES else _ROWS_OF_OTHERS
 
 
 def read_head(

@@ -12,7 +12,7 @@ from justlearned.logs.cells import Numbered
 from justlearned.logs.failures import reading
 from justlearned.logs.head import SAMPLE_ROWS
 from justlearned.logs.source import Source
-from justlearned.logs.tabular import OpenTable
+from justlearned.logs.tabular import open_tables
 from justlearned.logs.text_files import Group, group_files, read_heads
 from justlearned.logs.where import kept_names
 from justlearned.settings.input import InputSettings
@@ -66,7 +66,7 @@ def _open(
     spark: SparkSession, numbers: Numbered, settings: InputSettings
 ) -> tuple[list[Group], list[choices.Sampled], InputSettings]:
     texts = [source for source in numbers if source.kind == "text"]
-    tables = [OpenTable(spark, sources, settings) for sources in _table_groups(numbers)]
+    tables = open_tables(spark, numbers, settings)
     heads = read_heads(spark, texts, settings)
     named = [(source.name, heads[source]) for source in texts]
     named += [(table.first.name, table.head(SAMPLE_ROWS)) for table in tables]
@@ -76,14 +76,6 @@ def _open(
         needed = rows.needed_positions(sample.layout, settings)
         groups.append(Group(table.cells(sample.layout, needed), sample))
     return groups, samples, settings
-
-
-def _table_groups(numbers: Numbered) -> list[Numbered]:
-    parquet = {source: n for source, n in numbers.items() if source.kind == "parquet"}
-    others = [
-        {source: n} for source, n in numbers.items() if source.kind not in ("text", "parquet")
-    ]
-    return [parquet, *others] if parquet else others
 
 
 def _date_order_shown(groups: Sequence[Group], settings: InputSettings) -> str | None:

@@ -6,7 +6,7 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from justlearned.logs.source import Source, file_source, folder_sources, is_log,
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-__all__ = ["Source", "digests", "list_sources", "local_sources"]
+__all__ = ["Source", "digests", "list_sources", "local_sources", "once_each"]
 
 _URI = re.compile(r"[A-Za-z][\w+.-]+:/")
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
@@ -33,7 +33,11 @@ def list_sources(spark: SparkSession, logs: Sequence[str | Path | DataFrame]) ->
         else:
             number = str(place).zfill(len(str(len(logs))))
             found.append(Source(f"DataFrame {number}", "frame", frame=log))
-    return sorted({source.name: source for source in found}.values(), key=lambda s: s.name)
+    return once_each(found)
+
+
+def once_each(sources: Iterable[Source]) -> list[Source]:
+    return sorted({source.name: source for source in sources}.values(), key=lambda s: s.name)
 
 
 def local_sources(log: str | Path) -> list[Source]:

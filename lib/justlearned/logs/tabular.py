@@ -18,6 +18,15 @@ from justlearned.settings.input import InputSettings
 _PART = r"^part-(\d{1,5})"
 
 
+def open_tables(
+    spark: SparkSession, numbers: Numbered, settings: InputSettings
+) -> list["OpenTable"]:
+    """The sources that are not text. All Parquet files are opened as one table."""
+    parquet = {source: n for source, n in numbers.items() if source.kind == "parquet"}
+    others = [{it: n} for it, n in numbers.items() if it.kind not in ("text", "parquet")]
+    return [OpenTable(spark, group, settings) for group in [parquet, *others] if group]
+
+
 class OpenTable:
     """One table, or any number of Parquet files."""
 

@@ -9,12 +9,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.logs import cells, files, remote
 from justlearned.logs.choices import Sampled
-from justlearned.logs.head import DAMAGE, SAMPLE_ROWS, Head, read_head, unreadable
+from justlearned.logs.head import DAMAGE, SAMPLE_ROWS, Head, read_head, sample_rows, unreadable
 from justlearned.logs.source import Source
 from justlearned.settings.input import InputSettings
-
-_FULLY_SAMPLED_FILES = 3
-_ROWS_OF_OTHERS = 10
 
 
 class Group(NamedTuple):
@@ -27,11 +24,10 @@ class Group(NamedTuple):
 def read_heads(
     spark: SparkSession, sources: Sequence[Source], settings: InputSettings
 ) -> dict[Source, Head]:
-    in_full = set(sources[:_FULLY_SAMPLED_FILES])
+    rows = {source.name: sample_rows(place) for place, source in enumerate(sources)}
 
     def look(stream: IO[bytes], source: Source) -> Head:
-        rows = SAMPLE_ROWS if source in in_full else _ROWS_OF_OTHERS
-        return read_head(stream, source.name, source.member, settings, rows)
+        return read_head(stream, source.name, source.member, settings, rows[source.name])
 
     fetched = [source for source in sources if _is_fetched_whole(source)]
     heads = dict(zip(fetched, remote.on_files(spark, fetched, look), strict=True))

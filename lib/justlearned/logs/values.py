@@ -101,7 +101,7 @@ def _offset(respelt: str, layout: Layout, settings: InputSettings) -> str:
     written = times.offset_sql(respelt, settings)
     if "time_zone" not in layout.columns:
         return written
-    return f"coalesce({written}, IF(text_time_zone IN ('UTC', 'GMT', 'Etc/UTC'), 0, NULL))"
+    return f"coalesce({written}, IF({is_in('text_time_zone', times.UTC_NAMES)}, 0, NULL))"
 
 
 def school_clock(column: str, settings: InputSettings) -> str:

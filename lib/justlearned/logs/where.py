@@ -7,6 +7,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs.layout import Layout
 from justlearned.logs.numbers import number_sql
 from justlearned.settings.input import InputSettings
+from justlearned.tables.steps import STEPS
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`|\w+""")
 _KEYWORDS = re.compile(
@@ -18,7 +19,6 @@ _BEFORE_NUMBER = re.compile(rf"(?:{_COMPARISON}|\s*[-+*/%]\s*)[-+]?\.?\d", re.I)
 _AFTER_NUMBER = re.compile(r"\b\d+\s*[=<>!]+\s*$").search
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null", re.I).match
 _CALL_OR_TYPED_TEXT = re.compile(r"\s*[(']").match
-_TAKEN = {"student_id", "kc", "opportunity", "problem", "step", "time", "correct", "fold"}
 
 
 class Condition(NamedTuple):
@@ -33,7 +33,8 @@ def cell(position: int) -> str:
 
 def row_condition(layout: Layout, settings: InputSettings) -> Condition:
     """`input.where`, with each column's name replaced by its cell."""
-    where, positions = settings.where or "true", set()
+    where = settings.where or "true"
+    positions: set[int] = set()
 
     def resolve(token: re.Match[str]) -> str:
         written, after = token[0], where[token.end() :]
@@ -76,7 +77,7 @@ def kept_names(settings: InputSettings) -> dict[str, str]:
     names: dict[str, str] = {}
     for column in dict.fromkeys(filter(None, settings.keep)):
         name = re.sub(r"\W+", "_", column.lower()).strip("_") or "kept"
-        while name in names or name in _TAKEN:
+        while name in names or name in STEPS.names:
             name += "_log"
         names[name] = column
     return names

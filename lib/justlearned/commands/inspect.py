@@ -1,0 +1,26 @@
+"""Show how logs would be read: format, columns, KC models, outcomes and usable features."""
+
+import argparse
+import shutil
+import textwrap
+
+from justlearned.commands.options import add_settings, settings_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="files, folders, globs or tables")
+    add_settings(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from justlearned.logs.description import describe
+    from justlearned.logs.preview import preview
+
+    settings = settings_from(args)
+    width = max(100, shutil.get_terminal_size().columns)
+    for line in describe(preview(args.logs, settings), settings):
+        plain = "".join(character if character.isprintable() else " " for character in line)
+        wrapped = textwrap.wrap(
+            plain, width, subsequent_indent="      ", break_long_words=False, break_on_hyphens=False
+        )
+        print(*wrapped, sep="\n")
