@@ -67,6 +67,12 @@ def either(preferred: Value, fallback: Value) -> Value:
     )
 
 
+def clipped(value: Value, least: float, most: float) -> Value:
+    """Within the bounds. A missing value becomes the least."""
+    raised = _combine("greatest({}, {})", max, either(value, constant(least)), least)
+    return _combine("least({}, {})", min, raised, most)
+
+
 def _combine(
     template: str, operation: Callable[[Any, Any], Any], left: Value, other: Value | float
 ) -> Value:

@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from justlearned.features.timing import FEWEST_TIMED_ACTIONS
+from justlearned.features.timing import FEWEST_TIMED_ACTIONS, LEAST_SD
 
 _NORM = ("count(*) AS n_actions", "avg(seconds) AS mean", "stddev_samp(seconds) AS sd")
 _ITEM = "xxhash64(hierarchy, 0, problem, 0, step)"
@@ -28,8 +28,7 @@ def add_time_z(actions: DataFrame, norms: DataFrame) -> DataFrame:
     keyed = actions.selectExpr("*", f"{_ITEM} AS item", "get(step_kcs, 0) AS first_kc")
     joined = keyed.join(by_step, "item", "left").join(by_kc, "first_kc", "left")
     mean, sd = "coalesce(mean, kc_mean)", "if(mean IS NULL, kc_sd, sd)"
-    # Equal times can leave an SD of rounding error rather than 0.
-    z = f"CASE WHEN {sd} > 1e-9 THEN (seconds - {mean}) / {sd} END"
+    z = f"CASE WHEN {sd} > {LEAST_SD} THEN (seconds - {mean}) / {sd} END"
     return joined.selectExpr(*actions.columns, f"{z} AS seconds_z")
 
 

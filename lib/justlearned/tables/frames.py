@@ -6,8 +6,6 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
 
 from justlearned.tables.declaration import Table
 
@@ -16,6 +14,15 @@ Keep = Callable[[str, DataFrame], DataFrame]
 
 MARK = "justlearned"
 """A key in each column's metadata, by which our tables are told from anyone else's."""
+
+_ARROW_TYPES = {
+    "string": pa.string(),
+    "boolean": pa.bool_(),
+    "int": pa.int32(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "timestamp": pa.timestamp("us", "UTC"),
+}
 
 
 def recompute(_name: str, frame: DataFrame) -> DataFrame:
@@ -27,10 +34,21 @@ def frame_of(
     spark: SparkSession, table: Table, rows: Iterable[Mapping[str, Any]] = ()
 ) -> DataFrame:
     """A few rows from the driver. Through Arrow, which starts no Python worker."""
-    schema = StructType.fromDDL(table.ddl)
-    assert isinstance(schema, StructType)
-    arrow = pa.Table.from_pylist(list(rows), schema=to_arrow_schema(schema))
-    return spark.createDataFrame(arrow, schema)
+    listed = list(rows)
+    nothing = spark.range(0).selectExpr(*(f"CAST(null AS {f.type}) {f.name}" for f in table.fields))
+    if not listed:
+        return nothing
+    arrow_types = pa.schema((field.name, _arrow_type(field.type)) for field in table.fields)
+    return spark.createDataFrame(pa.Table.from_pylist(listed, arrow_types), nothing.schema)
+
+
+def _arrow_type(sql_type: str) -> pa.DataType:
+    kind, _, inner = sql_type.removesuffix(">").partition("<")
+    if kind == "array":
+        return pa.list_(_arrow_type(inner))
+    if kind == "map":
+        return pa.map_(*map(_arrow_type, inner.split(",", 1)))
+    return _ARROW_TYPES[kind]
 
 
 def conform(frame: DataFrame, table: Table, extra: Sequence[str] = ()) -> DataFrame:

@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 from justlearned.errors import JustLearnedError
 from justlearned.tables.declaration import Field, Table
 from justlearned.tables.destination import Destination, NotDeltaError
-from justlearned.tables.frames import frame_of
+from justlearned.tables.frames import conform, frame_of
 
 RENEW_SECONDS = 60.0
 EXPIRY_SECONDS = 300.0
@@ -117,7 +117,7 @@ class Lease:
             "renewed": time.time(),
         }
         # Delta takes each transaction version once, so of two rivals only one gets this turn.
-        frame = frame_of(self._spark, LEASE, [row])
+        frame = conform(frame_of(self._spark, LEASE, [row]), LEASE)
         self._destination.write(frame, LEASE.name, txnAppId=LEASE.name, txnVersion=str(turn))
 
     def _read(self) -> dict[str, Any]:

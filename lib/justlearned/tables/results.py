@@ -10,9 +10,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, layered
 from justlearned.tables.destination import Destination, NotDeltaError
 from justlearned.tables.frames import MARK
-from justlearned.tables.runs import RUNS, Run, require_known_format
-
-COMMIT_PREFIX = "justlearned run "
+from justlearned.tables.runs import RUNS, Run, require_known_format, version_left_by, writer_of
 
 
 class Results:
@@ -66,17 +64,13 @@ class Results:
         return ours != latest
 
     def _look_up(self, name: str) -> tuple[int, int]:
-        """Our version and the latest. Ours takes in the owner's own OPTIMIZE or DELETE since.
-
-        Holding to the recorded version would fail once a VACUUM had followed those.
-        """
+        """Our version, and the latest."""
         if name not in self.run.table_versions:
             raise JustLearnedError(f"There is no table {name!r}. Try: {', '.join(self.names)}.")
         if name not in self._versions:
             commits = history(self.spark, self.destination, name)
-            recorded = self.run.table_versions[name]
-            later = [version for version, run in commits.items() if run and version > recorded]
-            self._versions[name] = (min(later) - 1 if later else max(commits), max(commits))
+            ours = version_left_by(self.run.table_versions[name], commits)
+            self._versions[name] = (ours, max(commits))
         return self._versions[name]
 
 
@@ -85,10 +79,8 @@ def history(
 ) -> dict[int, str | None]:
     """The table's latest versions, each with the run that wrote it, if one of ours did."""
     commits = spark.sql(f"DESCRIBE HISTORY {destination.identifier(name)} LIMIT {limit}")
-    return {
-        version: note.removeprefix(COMMIT_PREFIX) if str(note).startswith(COMMIT_PREFIX) else None
-        for version, note in commits.select("version", "userMetadata").collect()
-    }
+    notes = commits.select("version", "userMetadata").collect()
+    return {version: writer_of(note) for version, note in notes}
 
 
 def is_ours(table: DataFrame) -> bool:

@@ -1,5 +1,6 @@
 """The record of each complete run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.tables.declaration import Field, Table
 
 FORMAT_VERSION = 1
+COMMIT_PREFIX = "justlearned run "
 
 RUNS = Table(
     "runs",
@@ -65,3 +67,18 @@ def require_known_format(version: int, place: str) -> None:
             f"{place} is in format {version}, and this justlearned reads up to format "
             f"{FORMAT_VERSION}. Upgrade justlearned."
         )
+
+
+def writer_of(note: str | None) -> str | None:
+    """The run that a commit's `userMetadata` names, if it is one of ours."""
+    return note.removeprefix(COMMIT_PREFIX) if note and note.startswith(COMMIT_PREFIX) else None
+
+
+def version_left_by(recorded: int, writers: Mapping[int, str | None]) -> int:
+    """A table's last version before any later run wrote to it.
+
+    That takes in the owner's own OPTIMIZE or DELETE since the run. Holding to the recorded
+    version would bring deleted students back, and fail once a VACUUM had followed.
+    """
+    later = [version for version, run in writers.items() if run and version > recorded]
+    return min(later) - 1 if later else max(writers)

@@ -1,0 +1,3 @@
+from justlearned.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""The commands, as Python functions."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from justlearned.errors import JustLearnedError
+from justlearned.pipeline import compare as comparing
+from justlearned.pipeline import run as running
+from justlearned.pipeline import update as updating
+from justlearned.pipeline import validate as validating
+from justlearned.pipeline.analysis import STOPS, Stop
+from justlearned.pipeline.ingest import Logs
+from justlearned.session import spark_session
+from justlearned.settings import Settings, layered
+from justlearned.tables.destination import Destination, destination_of
+from justlearned.tables.results import Results
+
+Place = str | Path | Destination
+"""A folder, or `Schema("catalog.schema")`."""
+GivenSettings = Settings | Mapping[str, Any] | None
+"""From `load_settings`, or nested as in a settings file: `{"input": {"kc_model": "Default"}}`."""
+
+
+def run(
+    logs: str | Path | DataFrame | Logs,
+    out: Place,
+    settings: GivenSettings = None,
+    *,
+    stop_after: Stop = None,
+    model: Place | None = None,
+    replace: bool = False,
+    spark: SparkSession | None = None,
+) -> Results:
+    """Run the whole pipeline. With no logs, refit on the transactions stored in `out`."""
+    if stop_after not in (None, *STOPS):
+        raise JustLearnedError(f"stop_after takes one of {', '.join(STOPS)}, not {stop_after!r}.")
+    chosen = _settings(settings)
+    return running.run(
+        spark or spark_session(chosen.spark),
+        _listed(logs),
+        destination_of(out),
+        chosen,
+        stop_after,
+        destination_of(model) if model else None,
+        replace,
+    )
+
+
+def update(
+    logs: str | Path | DataFrame | Logs,
+    out: Place,
+    settings: GivenSettings = None,
+    *,
+    spark: SparkSession | None = None,
+) -> Results:
+    """Add the logs that `out` has not yet taken, and score them with its stored model."""
+    chosen = _settings(settings)
+    session = spark or spark_session(chosen.spark)
+    return updating.update(session, _listed(logs), destination_of(out), chosen)
+
+
+def validate(
+    place: Place, outcomes: str | Path | None = None, *, spark: SparkSession | None = None
+) -> Results:
+    """Add the shuffled control to `metrics`, and figures against a file of outside scores."""
+    return validating.validate(spark or spark_session(), destination_of(place), outcomes)
+
+
+def compare(
+    place: Place,
+    settings: GivenSettings = None,
+    variants: Collection[str] = (),
+    *,
+    spark: SparkSession | None = None,
+) -> Results:
+    """Write `bkt_comparison`, for all the variants or for those named."""
+    chosen = _settings(settings)
+    session = spark or spark_session(chosen.spark)
+    return comparing.compare(session, destination_of(place), chosen, variants)
+
+
+def open_results(place: Place, *, spark: SparkSession | None = None) -> Results:
+    """The last complete run. `.table(name)` gives a DataFrame."""
+    return Results.open(spark or spark_session(), destination_of(place))
+
+
+def _settings(given: GivenSettings) -> Settings:
+    return given if isinstance(given, Settings) else layered(given or {})
+
+
+def _listed(logs: str | Path | DataFrame | Logs) -> Logs:
+    return [logs] if isinstance(logs, str | Path | DataFrame) else logs

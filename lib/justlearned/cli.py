@@ -1,0 +1,72 @@
+"""The `justlearned` command."""
+
+import argparse
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from justlearned.errors import JustLearnedError
+from justlearned.progress import showing_progress
+
+COMMANDS = ("run", "update", "inspect", "sql", "report", "validate", "compare", "simulate")
+_SPARK_PACKAGES = ("pyspark", "py4j", "delta")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Returns on success and raises on failure, since a Databricks task fails on any exit."""
+    args = _parser().parse_args(arguments)
+    for noisy in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
+        logging.getLogger(noisy).disabled = True
+    try:
+        with showing_progress():
+            args.execute(args)
+    except KeyboardInterrupt:
+        raise SystemExit(
+            "\njustlearned: interrupted. The last complete run is unchanged."
+        ) from None
+    except Exception as error:
+        message = _explain(error)
+        if message is None or os.environ.get("JUSTLEARNED_DEBUG"):
+            raise
+        fresh_line = "\r\x1b[K" if sys.stderr.isatty() else ""
+        raise SystemExit(f"{fresh_line}justlearned: {message}") from None
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("justlearned", description="Find when students learn.")
+    parser.add_argument("--version", action="version", version=version("justlearned"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"justlearned.commands.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(execute=module.execute)
+    return parser
+
+
+def _explain(error: Exception) -> str | None:
+    """What to tell the user, or None for a fault of ours, whose traceback should show."""
+    if isinstance(error, JustLearnedError | OSError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name in _SPARK_PACKAGES:
+        return 'this command needs Spark. Install with pip install ".[spark]", or use a cluster.'
+    if type(error).__module__.startswith(_SPARK_PACKAGES):
+        return _spark_failure(str(error))
+    return None
+
+
+def _spark_failure(trace: str) -> str:
+    causes = re.findall(
+        r"^(?:Caused by: |: )?[\w.$]*(?:Exception|Error): (.+)", trace, re.MULTILINE
+    )
+    cause = (causes[-1] if causes else trace.strip().partition("\n")[0])[:400]
+    remedy = "Set JUSTLEARNED_DEBUG=1 for the details."
+    if "OutOfMemory" in trace:
+        remedy = "Give Spark more memory, as with --set spark.memory=8g."
+    elif re.search("Mkdirs failed|Cannot create|Permission denied|No space left|Read-only", trace):
+        remedy = "Check that the destination can be written to, and has room."
+    return f"Spark failed: {cause.rstrip('.')}. {remedy} The last complete run is unchanged."

@@ -1,0 +1,1 @@
+"""One module per command. Each imports Spark only when it runs."""

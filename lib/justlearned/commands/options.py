@@ -1,0 +1,62 @@
+"""The options that several commands share."""
+
+import argparse
+import json
+import shutil
+import textwrap
+from typing import TYPE_CHECKING
+
+from justlearned.settings import PRESETS, Settings, load_settings
+
+if TYPE_CHECKING:
+    from justlearned.tables.destination import Destination
+    from justlearned.tables.results import Results
+
+_SCHEMA_HELP = "a schema of the catalog, in place of a folder"
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--kc-model", metavar="NAME", help="the KC model, if the log has several")
+    parser.add_argument("--preset", choices=PRESETS, help="the paper's own choices")
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting; repeatable"
+    )
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    name = json.dumps(args.kc_model, ensure_ascii=False)
+    kc_model = [f"input.kc_model={name}"] if args.kc_model else []
+    return load_settings(args.preset, args.config, [*args.set, *kc_model])
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    place = parser.add_mutually_exclusive_group(required=True)
+    place.add_argument("--out", dest="dir", metavar="DIR", help="the folder for the tables")
+    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=_SCHEMA_HELP)
+
+
+def add_results(parser: argparse.ArgumentParser) -> None:
+    place = parser.add_mutually_exclusive_group(required=True)
+    place.add_argument("dir", nargs="?", metavar="DIR", help="the folder of a run's tables")
+    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=_SCHEMA_HELP)
+
+
+def destination_from(args: argparse.Namespace) -> "Destination":
+    from justlearned.tables.destination import Schema, destination_of
+
+    return Schema(args.schema) if args.schema else destination_of(args.dir)
+
+
+def results_from(args: argparse.Namespace) -> "Results":
+    from justlearned.session import spark_session
+    from justlearned.tables.results import Results
+
+    return Results.open(spark_session(), destination_from(args))
+
+
+def print_summary(results: "Results") -> None:
+    width = max(100, shutil.get_terminal_size().columns)
+    for line in results.run.summary:
+        print(textwrap.fill(line, width, subsequent_indent="    ", break_long_words=False))
+    print(f"Results are in {results.destination}")

@@ -1,0 +1,52 @@
+"""How hard to pull the enhanced detector back toward plain BKT arithmetic."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from justlearned.kernels.moments import Floats, Moments
+
+STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e7)
+"""In steps: a weight is halved when the log has about this many."""
+_LEAST_VARIANCE = 1e-3
+
+
+def choose_penalty(folds: Sequence[Moments], n_blocks: int) -> Floats:
+    """The penalty matrix under which these folds best predict one another.
+
+    The columns come in equal blocks: one basis, then that basis times each input.
+    """
+    grams = [fold.uncentred for fold in folds]
+    total = np.sum(grams, axis=0)
+    unit = _unit_penalty(total[:-1, :-1], n_blocks) / sum(fold.n for fold in folds)
+    if len(folds) == 1:
+        return STRENGTHS[-1] * unit
+    errors = [
+        sum(_held_out_error(total - gram, gram, strength * unit) for gram in grams)
+        for strength in STRENGTHS
+    ]
+    return STRENGTHS[int(np.argmin(errors))] * unit
+
+
+def solve_through_origin(gram: Floats) -> Floats:
+    return np.linalg.solve(gram[:-1, :-1], gram[:-1, -1]).astype(np.float64)
+
+
+def _held_out_error(training: Floats, held_out: Floats, penalty: Floats) -> float:
+    residual = np.append(solve_through_origin(training + np.pad(penalty, (0, 1))), -1)
+    return float(residual @ held_out @ residual)
+
+
+def _unit_penalty(gram: Floats, n_blocks: int) -> Floats:
+    """Ridge as if each input were centred and scaled, so that its units do not matter."""
+    width = len(gram) // n_blocks
+    blocks = []
+    for start in range(0, len(gram), width):
+        block = gram[start : start + width, start : start + width]
+        size = max(block[0, 0], 1e-30)
+        means = np.append(1, block[0, 1:] / size)
+        # The floor keeps a flag that is almost never set from taking a huge weight.
+        variances = np.maximum(np.diag(block) / size - means**2, _LEAST_VARIANCE)
+        blocks.append(size * (np.outer(means, means) + np.diag(variances)))
+    return np.asarray(block_diag(*blocks))

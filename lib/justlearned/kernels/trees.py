@@ -1,0 +1,25 @@
+"""Predicts with a sum of regression trees held as flat arrays."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from justlearned.kernels.compiled import compiled
+from justlearned.kernels.moments import Floats
+
+
+@compiled
+def sum_of_trees(
+    rows: Floats,
+    roots: NDArray[np.int64],
+    column: NDArray[np.int64],
+    value: Floats,
+    right: NDArray[np.int64],
+) -> Floats:
+    """Nodes are in pre-order. `value` is a split's threshold, or a leaf's (column -1) output."""
+    total = np.zeros(len(rows))
+    for row in range(len(rows)):
+        for node in roots:
+            while column[node] >= 0:
+                node = node + 1 if rows[row, column[node]] <= value[node] else right[node]
+            total[row] += value[node]
+    return total

@@ -1,0 +1,195 @@
+"""The live detector."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from justlearned.detector.context import CONTEXT
+from justlearned.detector.scorers import Scorer
+from justlearned.detector.students import student_hash
+from justlearned.errors import JustLearnedError
+from justlearned.features.timing import LONGEST_SECONDS
+from justlearned.features.values import Row
+from justlearned.kernels.tracing import first_belief
+from justlearned.live.history import History
+from justlearned.live.stored import StoredModel, load_model
+from justlearned.live.tracing import trace_step
+from justlearned.logs.plain_row import read_row
+
+Data = dict[str, Any]
+
+
+class Estimate(NamedTuple):
+    kc: str
+    opportunity: int
+    p_known_after: float
+    p_j: float
+    revised: bool
+    """True if this replaces the estimate given at an earlier action on the same step."""
+
+
+class LiveDetector:
+    """Knowledge and P(J) for one action at a time, equal to what a batch run would give."""
+
+    def __init__(self, model: StoredModel) -> None:
+        self._model = model
+        self._history = History(model.features)
+        self._students: dict[str, Data] = {}
+
+    @classmethod
+    def load(
+        cls, place: str | Path, storage_options: dict[str, str] | None = None
+    ) -> "LiveDetector":
+        """From the folder of a run's tables. `storage_options` go to `deltalake`."""
+        return cls(load_model(place, storage_options))
+
+    def observe(self, row: Mapping[str, object]) -> list[Estimate]:
+        """Take one row of a plain log, and return an estimate for each KC of its step.
+
+        A retry or hint revises the estimates until the student starts another step. After that
+        they are final, so a return to the step gives none, as does an ungraded or repeated row.
+        """
+        action = read_row(row, self._model.settings.input)
+        if action["outcome"] is None:
+            return []
+        student = self._students.get(action["student_id"]) or self._meet(action["student_id"])
+        if not _is_next(student, action):
+            return []
+        number, kcs = _place_in_step(student, action)
+        self._complete(action, student["n_actions"], number, kcs)
+        states = [student["kcs"].setdefault(kc, {"totals": {}}) for kc in kcs]
+        self._history.note_recent(student["totals"], action)
+        if action["is_first"]:
+            student["latest"] = number
+            student["open"] = self._open_step(student, action, kcs, states)
+        self._history.note_earlier(student["totals"], [s["totals"] for s in states], action)
+        if number != student["latest"]:
+            return []
+        steps = zip(student["open"], states, strict=True)
+        return [self._estimate(step, state, action) for step, state in steps]
+
+    def save(self, student_id: str | None = None) -> str:
+        """One student's state, or every student's, as JSON."""
+        ids = self._students.keys() if student_id is None else self._students.keys() & {student_id}
+        students = {each: self._students[each] for each in ids}
+        return json.dumps({"model": self._model.run_id, "students": students}, allow_nan=False)
+
+    def restore(self, saved: str) -> None:
+        """Carry on from `save`. Other students' states are kept."""
+        state = json.loads(saved)
+        if state["model"] != self._model.run_id:
+            raise JustLearnedError(
+                f"This state was made with the model of run {state['model']}, not "
+                f"{self._model.run_id}. Load that model, or replay the student's actions."
+            )
+        self._students |= state["students"]
+
+    def forget(self, student_id: str) -> None:
+        """Free a student's memory, as after `save`."""
+        self._students.pop(student_id, None)
+
+    def _meet(self, student_id: str) -> Data:
+        fold = self._model.folds.get(student_hash(student_id))
+        student = {"fold": fold, "n_actions": 0, "last": None, "steps": {}, "kcs": {}, "totals": {}}
+        return self._students.setdefault(student_id, student)
+
+    def _complete(self, action: Data, action_number: int, step_number: int, kcs: list[str]) -> None:
+        """Adds the fields that the roll-up and the time norms add in a batch."""
+        for name in ("seconds", "step_seconds"):
+            if action[name] is not None and not 0 <= action[name] <= LONGEST_SECONDS:
+                action[name] = None
+        action["action_number"], action["is_first"] = action_number, action_number == step_number
+        action["epoch"], action["seconds_z"] = action["time"], self._model.seconds_z(action, kcs)
+
+    def _open_step(
+        self, student: Data, action: Row, kcs: list[str], states: list[Data]
+    ) -> list[Data]:
+        if not kcs:
+            return []
+        shared = self._history.at_first_action(student["totals"], action)
+        shared["correct"] = correct = int(action["outcome"] == "correct")
+        steps = [shared | {"kc": kc} for kc in kcs]
+        for step, state in zip(steps, states, strict=True):
+            self._history.before_on_kc(step, state["totals"], action)
+            self._first_pass(step, state, action)
+            step |= self._model.problem_effects(step["kc"], action, correct, student["fold"])
+        totals = [state["totals"] for state in states]
+        self._history.note_traced(student["totals"], steps, totals, action["action_number"])
+        return steps
+
+    def _first_pass(self, step: Data, state: Data, action: Row) -> None:
+        settings = self._model.settings
+        kept = action["kept"] or {}
+        classes = {name: kept.get(name, action.get(name)) for name in settings.bkt.class_columns}
+        own = self._model.parameters.for_step(step["kc"], classes, state.get("classes"))
+        prior, step["learn"], step["guess"], step["slip"], step["forget"], _ = own
+        before = state.get("belief") or first_belief(prior)
+        step["opportunity"] = state["opportunity"] = state.get("opportunity", 0) + 1
+        step["p_correct"] = before[0] * (1 - own.slip) + before[1] * own.guess
+        step["before_in_context"] = state.get("in_context", before)
+        state["classes"] = classes
+        state["belief"] = trace_step(
+            before, step, self._student_prior(step), settings.label.reading
+        )
+
+    def _student_prior(self, step: Row) -> float:
+        if step["opportunity"] > 1:
+            return math.nan
+        return self._model.parameters.student_prior(step["kc"], step["correct"])
+
+    def _estimate(self, step: Data, state: Data, action: Row) -> Estimate:
+        self._history.note_on_step(step, action)
+        if self._model.context:
+            step = self._second_pass(step, state)
+        p_j = _score(self._model.detector, step)
+        revised = not action["is_first"]
+        return Estimate(step["kc"], step["opportunity"], step["p_known_after"], p_j, revised)
+
+    def _second_pass(self, first: Data, state: Data) -> Data:
+        settings = self._model.settings
+        step = first | {name: _score(scorer, first) for name, scorer in self._model.context.items()}
+        for name in self._model.context:
+            step[name.removeprefix("context_")] = CONTEXT[settings.bkt.contextual][name].of(step)
+        before, prior = first["before_in_context"], self._student_prior(step)
+        state["in_context"] = trace_step(before, step, prior, settings.label.reading)
+        return step
+
+
+def _is_next(student: Data, action: Row) -> bool:
+    """False for a repeat of the last action. Raises, changing nothing, for one out of order."""
+    place = [each for each in (action["time"], action["sequence"]) if each is not None]
+    if student["last"]:
+        last_place, last_id, last_kcs = student["last"]
+        if place and place < last_place:
+            raise JustLearnedError(
+                f"This action of student {action['student_id']} is out of order: it comes before "
+                "one already seen. Restore an earlier state and replay, or leave it to `update`."
+            )
+        if last_id is not None and last_id == action["action_id"]:
+            if set(action["kcs"]) <= set(last_kcs):
+                return False
+            raise JustLearnedError("Give all of an action's KCs in one row, as in `a~~b`.")
+    student["last"] = [place, action["action_id"], action["kcs"]]
+    student["n_actions"] += 1
+    return True
+
+
+def _place_in_step(student: Data, action: Row) -> tuple[int, list[str]]:
+    """The number and the KCs of the action's step."""
+    started = (student["n_actions"], action["kcs"])
+    if action["grain"] == "step":
+        return started
+    name = "\x1f".join([action["hierarchy"] or "", action["problem"] or "", action["step"] or ""])
+    if action["attempt"] == 1 or name not in student["steps"]:
+        student["steps"][name] = started
+    number, kcs = student["steps"][name]
+    return number, kcs
+
+
+def _score(scorer: Scorer, step: Row) -> float:
+    columns = np.array([[step[name] for name in scorer.design.columns]], np.float64)
+    return float(scorer.score(columns)[0])

@@ -1,0 +1,50 @@
+"""Reads a file of outside scores, such as a post-test: one `student_id` and `score` a row."""
+
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from justlearned.errors import JustLearnedError
+from justlearned.logs import files, numbers
+from justlearned.logs.head import DAMAGE, Head, read_head, unreadable
+from justlearned.logs.header import Header
+from justlearned.logs.values import PADDING
+from justlearned.settings.input import InputSettings
+
+_COLUMNS = ("student_id", "score")
+
+
+def read_scores(path: str | Path, settings: InputSettings) -> dict[str, float | None]:
+    """Each student's score, or None where the cell is empty."""
+    looking_for = InputSettings(columns={"score": "score"}, encoding=settings.encoding)
+    try:
+        with Path(path).open("rb") as stream:
+            head = read_head(stream, str(path), None, looking_for, rows=0)
+        pairs = list(_pairs(Path(path), head))
+    except DAMAGE as error:
+        raise unreadable(str(path), error) from None
+    comma = settings.decimal_comma or head.separator == ";"
+    scores: dict[str, float | None] = {}
+    for student, text in pairs:
+        if not student or student in scores:
+            problem = f"student {student!r} twice" if student else "a score with no student"
+            raise JustLearnedError(f"{path} has {problem}. Give one row for each student.")
+        scores[student] = numbers.number(text.removesuffix("%").strip(), comma)
+        if scores[student] is None and text and text not in settings.missing:
+            raise JustLearnedError(f"{path} has the score {text!r}. Give a number, or nothing.")
+    return scores
+
+
+def _pairs(path: Path, head: Head) -> Iterator[tuple[str, str]]:
+    header = Header(head.names)
+    for name in _COLUMNS:
+        if not header.find(name):
+            raise JustLearnedError(f"{path} {header.lacks(name)} It needs student_id and score.")
+    with path.open("rb") as stream:
+        lines = files.lines(files.unpacked(stream, None), head.encoding)
+        below = islice(dropwhile(lambda line: line != head.top[-1], lines), 1, None)
+        for record in files.records(below, head.separator):
+            cells = files.split_cells(record, head.separator) + [""] * len(head.names)
+            student, score = (cells[header.find(name)[0]].strip(PADDING) for name in _COLUMNS)
+            if student or score:
+                yield student, score

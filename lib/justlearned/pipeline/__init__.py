@@ -1,0 +1,1 @@
+"""Runs the stages in order, between the logs and the tables. Start with analysis.py."""

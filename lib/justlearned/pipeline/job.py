@@ -1,0 +1,133 @@
+"""What every writing command needs: the lease, staging, timed stages, and publishing."""
+
+import logging
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import count
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from justlearned.tables import publishing
+from justlearned.tables.catalog import TABLES
+from justlearned.tables.destination import Destination
+from justlearned.tables.frames import frame_of
+from justlearned.tables.lease import Lease
+from justlearned.tables.results import Results
+from justlearned.tables.runs import FORMAT_VERSION, Run
+
+logger = logging.getLogger("justlearned")
+RUNS_BETWEEN_VACUUMS = 7
+
+
+@dataclass
+class Job:
+    spark: SparkSession
+    destination: Destination
+    run_id: str
+    lease: Lease
+    previous: Results | None
+    """The last complete run."""
+    started: datetime
+    _seconds: dict[str, float] = field(default_factory=dict)
+    _staged: Iterator[int] = field(default_factory=count)
+
+    def keep(self, name: str, frame: DataFrame) -> DataFrame:
+        """Compute the frame once, in place of a cache, which serverless Spark lacks."""
+        return self.destination.stage(frame, self.run_id, f"{next(self._staged)}_{name}")
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        logger.info("%s ...", name, extra={"unfinished": True})
+        began = time.perf_counter()
+        with _described(self.spark, f"justlearned: {name}"):
+            yield
+        took = time.perf_counter() - began
+        self._seconds[name] = self._seconds.get(name, 0) + took
+        logger.info("%s took %.1f s", name, took)
+
+    def replace_all(self, frames: Mapping[str, DataFrame], **facts: Any) -> Results:
+        """Publish these tables, and empty the others so that none is stale."""
+        empty = {n: frame_of(self.spark, table) for n, table in TABLES.items() if n not in frames}
+        return self._publish({**frames, **empty}, {}, facts)
+
+    def amend(self, frames: Mapping[str, DataFrame], **facts: Any) -> Results:
+        """Publish these tables, and carry the others, and any other facts, over."""
+        previous = self.previous
+        assert previous is not None
+        others = [name for name in TABLES if name not in frames]
+        # A run that died while publishing may have left its own rows in some of them.
+        restored = {name: previous.table(name) for name in others if previous.is_overwritten(name)}
+        versions = {name: previous.version(name) for name in others}
+        return self._publish({**frames, **restored}, versions, vars(previous.run) | facts)
+
+    def _publish(
+        self, frames: Mapping[str, DataFrame], versions: dict[str, int], facts: dict[str, Any]
+    ) -> Results:
+        with self.stage("publish"):
+            self.lease.check()
+            versions |= publishing.write_tables(
+                self.destination, frames, facts["kept"], self.run_id
+            )
+        run = Run(**facts | self._own_facts(versions))
+        self.lease.check()
+        publishing.write_run(self.spark, self.destination, run, self.previous)
+        if run.run_number % RUNS_BETWEEN_VACUUMS == 0:
+            with self.stage("vacuum"):
+                publishing.vacuum(self.spark, self.destination)
+        return Results(self.spark, self.destination, run)
+
+    def _own_facts(self, versions: dict[str, int]) -> dict[str, Any]:
+        return {
+            "run_number": self.previous.run.run_number + 1 if self.previous else 1,
+            "run_id": self.run_id,
+            "started": self.started,
+            "finished": datetime.now(UTC),
+            "package_version": version("justlearned"),
+            "format_version": FORMAT_VERSION,
+            "stage_seconds": dict(self._seconds),
+            "table_versions": versions,
+        }
+
+
+@contextmanager
+def open_job(spark: SparkSession, destination: Destination) -> Iterator[Job]:
+    started, run_id = datetime.now(UTC), uuid.uuid4().hex[:16]
+    destination.prepare(spark)
+    publishing.refuse_foreign_tables(spark, destination)
+    with Lease(spark, destination, run_id).held() as lease:
+        try:
+            yield Job(spark, destination, run_id, lease, Results.find(spark, destination), started)
+        finally:
+            with suppress(Exception):  # whoever holds the lease next clears it
+                lease.check()
+                destination.clear_staging(spark)
+
+
+@contextmanager
+def continue_job(spark: SparkSession, destination: Destination) -> Iterator[tuple[Job, Results]]:
+    """For a command that builds on the last complete run."""
+    Results.open(spark, destination)  # refuses an empty destination before anything is made there
+    with open_job(spark, destination) as job:
+        assert job.previous is not None
+        yield job, job.previous
+
+
+@contextmanager
+def _described(spark: SparkSession, description: str) -> Iterator[None]:
+    """Names the Spark jobs: by tag everywhere, and by description where Spark allows one."""
+    tag = description.replace(": ", "-").replace(" ", "-")
+    with suppress(Exception):
+        spark.addTag(tag)
+        spark.sparkContext.setJobDescription(description)
+    try:
+        yield
+    finally:
+        with suppress(Exception):
+            spark.removeTag(tag)
+            spark.sparkContext.setJobDescription("")

@@ -1,0 +1,82 @@
+"""The few lines with which a run ends."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pyspark.sql import functions as F
+
+from justlearned.features.catalog import all_features
+from justlearned.pipeline.analysis import Analysis
+from justlearned.pipeline.model import Model
+
+
+def describe(model: Model, analysis: Analysis, is_new: bool) -> tuple[dict[str, int], list[str]]:
+    """Counts for `runs`, and the lines."""
+    counts: dict[str, int] = {}
+    lines = []
+    if (steps := analysis.tables.get("steps")) is not None:
+        by_curve = steps.groupBy("student_id", "kc", "pooled").count()
+        totals = (
+            "coalesce(sum(count), 0) AS steps",
+            "count(DISTINCT student_id) AS students",
+            "count(DISTINCT kc) AS kcs",
+            "count(DISTINCT if(pooled, kc, null)) AS unseen_kcs",
+        )
+        counts = by_curve.selectExpr(*totals).collect()[0].asDict()
+        lines += [*_steps(counts), *_unavailable(model)]
+    if is_new and "kc_params" in model.tables:
+        lines += _doubtful(model)
+    lines += _quality(model, analysis.metrics)
+    if not is_new:
+        lines += [f"The model and its quality figures are those of run {model.trained_by}."]
+    if analysis.stopped_after:
+        why = f": {analysis.why_stopped}" if analysis.why_stopped else ", as asked"
+        lines += [f"Stopped after {analysis.stopped_after}{why}."]
+    return counts, lines
+
+
+def _steps(counts: dict[str, int]) -> Iterator[str]:
+    yield "Steps: {steps:,}. Students: {students:,}. KCs: {kcs:,}.".format(**counts)
+    if counts["unseen_kcs"]:
+        yield (
+            f"KCs that the model has not seen: {counts['unseen_kcs']:,}. They got pooled "
+            "parameters, and are marked in steps.pooled."
+        )
+
+
+def _unavailable(model: Model) -> Iterator[str]:
+    available = {feature.name for feature in model.features}
+    every = all_features(model.settings.features)
+    if names := [each.name for each in every if each.stored and each.name not in available]:
+        yield f"Features that the log cannot supply: {', '.join(names)}."
+
+
+def _doubtful(model: Model) -> Iterator[str]:
+    fits = model.tables["kc_params"].agg(F.count("*"), F.count_if("doubtful"))
+    n_kcs, n_doubtful = fits.collect()[0]
+    where = " (see kc_params.flags)" if n_doubtful else ""
+    yield f"BKT fits: {n_kcs:,}. Doubtful: {n_doubtful:,}{where}."
+
+
+def _quality(model: Model, metrics: list[dict[str, Any]]) -> Iterator[str]:
+    figures: dict[str, dict[str, float]] = {}
+    for row in metrics:
+        if row["fold"] is None:
+            figures.setdefault(row["model"], {})[row["metric"]] = row["value"]
+    if figures:
+        yield f"{'Out of fold':<21}{'r (95% interval)':<25}gain over bkt_only"
+    for name, own in figures.items():
+        note = "  <- p_j" if name == model.detector else ""
+        yield f"  {name:<19}{with_interval(own, 'r'):<25}{with_interval(own, 'gain')}{note}"
+    own = figures.get(model.detector or "", {})
+    if (r := own.get("spikiness_knowledge_r")) is not None:
+        partial = own.get("spikiness_knowledge_partial_r")
+        control = "" if partial is None else f"; given percent correct, {partial:.2f}"
+        yield f"Spikiness against final knowledge: r = {r:.2f}{control}."
+
+
+def with_interval(figures: dict[str, float], name: str) -> str:
+    if name not in figures:
+        return "undefined"
+    low, high = (figures.get(f"{name}_{end}", 0) for end in ("low", "high"))
+    return f"{figures[name]:.3f}" + (f" ({low:.3f} to {high:.3f})" if low != high else "")

@@ -1,0 +1,122 @@
+"""`validate`: the shuffled control for spikiness, and curve measures against an outside score."""
+
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from justlearned.errors import JustLearnedError
+from justlearned.logs.scores import read_scores
+from justlearned.pipeline import analysis
+from justlearned.pipeline.job import Job, continue_job
+from justlearned.pipeline.model import Model
+from justlearned.pipeline.summary import with_interval
+from justlearned.stages import outcomes
+from justlearned.stages.shuffling import shuffle_steps
+from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summarise_students
+from justlearned.stages.survey import survey_log
+from justlearned.tables.destination import Destination
+from justlearned.tables.detector import METRICS
+from justlearned.tables.frames import frame_of
+from justlearned.tables.results import Results
+
+OUTCOMES = "outcomes"
+"""The `model` of the rows of `metrics` that concern the outside score."""
+_SHUFFLED = "spikiness_knowledge_r_shuffled"
+
+
+def validate(spark: SparkSession, place: Destination, scores_file: str | Path | None) -> Results:
+    with continue_job(spark, place) as (job, previous):
+        scores = read_scores(scores_file, previous.settings.input) if scores_file else None
+        model = Model.load(previous)
+        if model.detector is None:
+            raise JustLearnedError(
+                f"The run in {place} {previous.run.status}, so it has no curves."
+            )
+        related = {} if scores is None else _against_scores(job, model, previous, scores)
+        control = _shuffled_control(job, model, previous)
+        rows = [
+            {"model": name, "metric": metric, "value": float(value), "run_id": job.run_id}
+            for name, figures in ((model.detector, control), (OUTCOMES, related))
+            for metric, value in figures.items()
+        ]
+        outdated = (F.col("metric") == _SHUFFLED) | ((F.col("model") == OUTCOMES) & bool(related))
+        metrics = previous.table("metrics").where(~outdated).union(frame_of(spark, METRICS, rows))
+        actual = spikiness_metrics(previous.table("kc_summary"), previous.table("student_summary"))
+        lines = _control_lines(actual | control) + _score_lines(related)
+        return job.amend({"metrics": metrics.coalesce(1)}, command="validate", summary=lines)
+
+
+def _shuffled_control(job: Job, model: Model, previous: Results) -> dict[str, float]:
+    transactions = previous.table("transactions")
+    survey = survey_log(transactions)
+    actions = analysis.find_actions(job, transactions, survey)
+    shuffled = job.keep("shuffled", shuffle_steps(actions, model.settings.detector.seed))
+    curves = analysis.apply(job, model, shuffled, survey.n_actions).tables["curves"]
+    r = spikiness_metrics(summarise_kcs(curves), summarise_students(curves))
+    return {_SHUFFLED: r["spikiness_knowledge_r"]} if "spikiness_knowledge_r" in r else {}
+
+
+def _against_scores(
+    job: Job, model: Model, previous: Results, scores: dict[str, float | None]
+) -> dict[str, float]:
+    # A student outside the training run has no fold, and `p_j` is held out for them already.
+    steps = previous.table("steps").withColumn("p_j", F.coalesce("p_j_cv", "p_j"))
+    curves = analysis.find_curves(job, model, steps, steps.count())
+    measures = outcomes.student_measures(curves, summarise_students(curves))
+    listed = job.spark.createDataFrame(pa.table({"student_id": pa.array(scores, pa.string())}))
+    matched = measures.join(listed, "student_id", "semi").toArrow().to_pandas()
+    matched["score"] = matched["student_id"].map(scores)
+    usable = matched.dropna()
+    counts = {
+        "n_students": len(usable),
+        "n_ids_not_in_log": len(scores) - len(matched),
+        "n_students_not_in_file": measures.count() - len(matched),
+        "n_without_score_or_curve": len(matched) - len(usable),
+    }
+    if len(usable) < outcomes.FEWEST_STUDENTS:
+        raise JustLearnedError(
+            f"Too few students have both a score and a curve: {outcomes.FEWEST_STUDENTS} are "
+            f"needed. {_matching(counts)} Check that the ids are spelt as in the log."
+        )
+    detector = model.settings.detector
+    return counts | outcomes.relate_to_scores(usable, detector.folds, detector.seed)
+
+
+def _matching(counts: dict[str, float] | dict[str, int]) -> str:
+    return (
+        "Students used: {n_students:,}. Ids not in the log: {n_ids_not_in_log:,}. Students not in "
+        "the file: {n_students_not_in_file:,}. With no score or no long curve: "
+        "{n_without_score_or_curve:,}."
+    ).format(**counts)
+
+
+def _control_lines(figures: dict[str, float]) -> list[str]:
+    names = {
+        "as logged": "spikiness_knowledge_r",
+        "steps shuffled within each KC": _SHUFFLED,
+        "given percent correct": "spikiness_knowledge_partial_r",
+    }
+    return ["Spikiness against final knowledge, r:", *_rows(names, figures)]
+
+
+def _score_lines(figures: dict[str, float]) -> list[str]:
+    if not figures:
+        return []
+    alone = {name: f"{name}_r" for name in (*outcomes.CURVE_MEASURES, *outcomes.BASELINES)}
+    together = {
+        "knowledge and percent correct": "baseline_r",
+        "the same with curve measures": "with_curves_r",
+        "added by the curve measures": "added_r",
+        "added by spikiness alone": "added_by_spikiness_r",
+    }
+    return [
+        _matching(figures),
+        *("Each measure against the score, r (95% interval):", *_rows(alone, figures)),
+        *("Predicting the score, out of fold:", *_rows(together, figures)),
+    ]
+
+
+def _rows(names: dict[str, str], figures: dict[str, float]) -> list[str]:
+    return [f"  {label:<32}{with_interval(figures, name)}" for label, name in names.items()]

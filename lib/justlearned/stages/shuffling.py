@@ -1,0 +1,35 @@
+"""The control for spikiness: the same steps, in an order that no learning could explain."""
+
+from pyspark.sql import DataFrame
+
+_STEP = ["student_id", "kc", "step_number"]
+
+
+def shuffle_steps(actions: DataFrame, seed: int) -> DataFrame:
+    """Deals each student's steps on each KC anew among the places that they held.
+
+    A step takes its problem, retries and hints along. One with several KCs becomes one for each.
+    """
+    by_kc = actions.selectExpr("* EXCEPT (step_kcs)", "explode_outer(step_kcs) AS kc")
+    by_kc = by_kc.fillna({"kc": ""})
+    curve = "PARTITION BY student_id, kc"
+    steps = by_kc.where("action_number = step_number").selectExpr(
+        *_STEP,
+        "time",
+        "school_clock",
+        f"row_number() OVER ({curve} ORDER BY step_number) AS held",
+        f"row_number() OVER ({curve} ORDER BY xxhash64(student_id, kc, step_number, {seed}L)) AS dealt",
+    )
+    places = steps.selectExpr(
+        "student_id", "kc", "held AS dealt", "step_number AS place", "time", "school_clock"
+    )
+    moves = steps.select(*_STEP, "dealt").join(places, ["student_id", "kc", "dealt"], "inner")
+    moved = by_kc.drop("time", "school_clock").join(moves, _STEP, "inner")
+    numbered = moved.selectExpr(
+        "* EXCEPT (action_number, step_number)",
+        "bigint(row_number() OVER (PARTITION BY student_id ORDER BY place, kc, action_number)) AS n",
+        "if(kc = '', array(), array(kc)) AS step_kcs",
+    )
+    return numbered.selectExpr(
+        "*", "n AS action_number", "min(n) OVER (PARTITION BY student_id, kc, place) AS step_number"
+    ).select(actions.columns)

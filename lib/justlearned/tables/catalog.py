@@ -1,0 +1,31 @@
+"""Every table of a destination."""
+
+from justlearned.tables import curves, detector, knowledge, logs
+from justlearned.tables.steps import STEPS
+
+LOG_TABLES = (logs.TRANSACTIONS, logs.REJECTED_ROWS, logs.INPUT_FILES)
+SCORE_TABLES = (
+    STEPS,
+    curves.CURVES,
+    curves.KC_SUMMARY,
+    curves.STUDENT_SUMMARY,
+    curves.PROBLEM_SUMMARY,
+)
+MODEL_TABLES = (
+    knowledge.KC_PARAMS,
+    knowledge.CLASS_PARAMS,
+    detector.TIME_NORMS,
+    detector.TRAINING_STUDENTS,
+    detector.PROBLEM_EFFECTS,
+    detector.COEFFICIENTS,
+    detector.TREES,
+    detector.METRICS,
+    detector.CALIBRATION,
+)
+"""All that a run learns, and how good it was."""
+
+TABLES = {
+    table.name: table
+    for table in (*LOG_TABLES, *SCORE_TABLES, *MODEL_TABLES, knowledge.BKT_COMPARISON)
+}
+"""All but `runs`, which records their versions."""

@@ -1,0 +1,38 @@
+"""The central table: one row for each student, KC and opportunity."""
+
+from justlearned.features.catalog import all_features
+from justlearned.settings.detector import FeatureSettings
+from justlearned.tables.declaration import KC, STUDENT, Field, Table
+from justlearned.tables.knowledge import TRACE_FIELDS
+from justlearned.tables.logs import PROBLEM, STEP, TIME
+
+_OPPORTUNITY, *_TRACED = TRACE_FIELDS
+
+STEPS = Table(
+    "steps",
+    "student, KC and opportunity",
+    ("student_id", "kc", "opportunity"),
+    (
+        STUDENT,
+        KC,
+        _OPPORTUNITY,
+        Field(
+            "step_number",
+            "bigint",
+            "The first action's place among the student's graded actions. A step's KCs share it.",
+        ),
+        PROBLEM,
+        STEP,
+        TIME,
+        Field("correct", "int", "1 if the first action is a correct answer, otherwise 0."),
+        Field("p_j", "double", "P(just learned), from the final detector. Null if none ran."),
+        Field("p_j_cv", "double", "The same, from the model that left out the student's fold."),
+        Field("fold", "int", "The student's fold. Null, like `p_j_cv`, if not trained on."),
+        *_TRACED,
+        *(
+            Field(feature.name, "double", feature.meaning)
+            for feature in all_features(FeatureSettings())
+            if feature.stored
+        ),
+    ),
+)
