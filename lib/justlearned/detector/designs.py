@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from justlearned.kernels.moments import Floats
+from justlearned.kernels.arrays import Floats
 
 INTERCEPT = "(intercept)"
 BKT_COLUMNS = ("p_j_bkt", "p_unknown", "opportunity", "learn", "guess", "slip")
@@ -77,7 +77,7 @@ class Correction(Design):
 
     def terms(self, steps: Floats) -> Floats:
         """Each column on a signed log scale, which tames counts and outliers. Missing is 0."""
-        return np.copysign(np.log1p(np.fmax(np.abs(steps), 0)), steps)
+        return np.asarray(np.copysign(np.log1p(np.fmax(np.abs(steps), 0)), steps))
 
     def _starting_point(self, steps: Floats) -> Floats:
         return self._scaled(steps[:, 0])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from justlearned.detector.designs import (
     BASES,
@@ -17,7 +16,7 @@ from justlearned.detector.designs import (
     Enhanced,
     Plain,
 )
-from justlearned.kernels.moments import Floats
+from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.trees import sum_of_trees
 
 Row = Mapping[str, Any]
@@ -36,10 +35,10 @@ class Linear:
 @dataclass(frozen=True)
 class Boosted:
     design: Design
-    roots: NDArray[np.int64]
-    column: NDArray[np.int64]
+    roots: Indices
+    column: Indices
     value: Floats
-    right: NDArray[np.int64]
+    right: Indices
 
     def score(self, steps: Floats) -> Floats:
         terms = np.ascontiguousarray(self.design.terms(steps))

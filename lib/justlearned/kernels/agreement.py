@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from justlearned.kernels.moments import Floats
+from justlearned.kernels.arrays import Floats
 
 RESAMPLES = 1000
 MOST_CLUSTERS = 6000
@@ -50,7 +50,7 @@ def gain(r: Floats, baseline_r: Floats) -> Floats:
 
 
 def resamples(n_sets: int, seed: int) -> Floats:
-    """How many times to take each set: once each in the first row, then a bootstrap resample a row."""
+    """How many times to take each set: once in the first row, then by a resample in each row."""
     drawn = np.random.default_rng(seed).multinomial(n_sets, np.full(n_sets, 1 / n_sets), RESAMPLES)
     return np.vstack([np.ones(n_sets), drawn])
 

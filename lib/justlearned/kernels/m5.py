@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from justlearned.kernels.moments import Floats, Moments
+from justlearned.kernels.arrays import Floats
+from justlearned.kernels.moments import Moments
 
 RIDGE = 1e-8
 COLLINEAR_STRENGTH = 1.5

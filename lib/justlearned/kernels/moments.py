@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from justlearned.kernels.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from justlearned.kernels.agreement import MOST_CLUSTERS, Sums, resamples
-from justlearned.kernels.moments import Floats
+from justlearned.kernels.arrays import Floats, Indices
 
 
-def held_out_fit(measures: Floats, scores: Floats, folds: Floats) -> Floats:
+def held_out_fit(measures: Floats, scores: Floats, folds: Indices) -> Floats:
     """Each student's score, as predicted by a regression on the students of the other folds."""
     terms = np.column_stack([np.ones(len(scores)), measures])
     predicted = np.empty(len(scores))
@@ -21,7 +21,10 @@ def resampled_r(measure: Floats, scores: Floats, seed: int) -> Floats:
     p, y = measure - measure.mean(), scores - scores.mean()
     group = np.arange(len(y)) % MOST_CLUSTERS
     sums = Sums(
-        *(np.bincount(group, part) for part in (np.ones(len(y)), y, y * y, p, p * p, p * y))
+        *(
+            np.bincount(group, part).astype(float)
+            for part in (np.ones(len(y)), y, y * y, p, p * p, p * y)
+        )
     )
     with np.errstate(all="ignore"):
         return sums.total(resamples(len(sums.n), seed)).r

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from justlearned.kernels.moments import Floats, Moments
+from justlearned.kernels.arrays import Floats
+from justlearned.kernels.moments import Moments
 
 STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e7)
 """In steps: a weight is halved when the log has about this many."""

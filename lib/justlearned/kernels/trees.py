@@ -1,19 +1,18 @@
 """Predicts with a sum of regression trees held as flat arrays."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.compiled import compiled
-from justlearned.kernels.moments import Floats
 
 
 @compiled
 def sum_of_trees(
     rows: Floats,
-    roots: NDArray[np.int64],
-    column: NDArray[np.int64],
+    roots: Indices,
+    column: Indices,
     value: Floats,
-    right: NDArray[np.int64],
+    right: Indices,
 ) -> Floats:
     """Nodes are in pre-order. `value` is a split's threshold, or a leaf's (column -1) output."""
     total = np.zeros(len(rows))

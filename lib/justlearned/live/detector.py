@@ -94,7 +94,14 @@ class LiveDetector:
 
     def _meet(self, student_id: str) -> Data:
         fold = self._model.folds.get(student_hash(student_id))
-        student = {"fold": fold, "n_actions": 0, "last": None, "steps": {}, "kcs": {}, "totals": {}}
+        student: Data = {
+            "fold": fold,
+            "n_actions": 0,
+            "last": None,
+            "steps": {},
+            "kcs": {},
+            "totals": {},
+        }
         return self._students.setdefault(student_id, student)
 
     def _complete(self, action: Data, action_number: int, step_number: int, kcs: list[str]) -> None:

@@ -47,7 +47,7 @@ def load_settings(
 def layered(*layers: Mapping[str, Any]) -> Settings:
     """Settings from nested mappings, later ones winning. Reports every bad value at once."""
     try:
-        return Settings.model_validate(reduce(_merge, layers, {}))
+        return Settings.model_validate(reduce(_merge, layers, dict[str, Any]()))
     except ValidationError as error:
         problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
         raise JustLearnedError(f"Fix these settings (see docs/settings.md):{problems}") from None

@@ -24,13 +24,13 @@ class FeatureSettings(Section):
 class DetectorSettings(Section):
     model: Literal["enhanced", "paper", "boosted"] = "enhanced"
     """The model behind `p_j`. `boosted` is MLlib's boosted trees, and is much slower."""
-    folds: int = Field(6, ge=2, le=20)
+    folds: int = Field(default=6, ge=2, le=20)
     """How many folds of whole students to cross-validate over."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Decides the folds and the resampling behind intervals."""
-    peak_weight: float = Field(0, ge=0, le=1000)
+    peak_weight: float = Field(default=0, ge=0, le=1000)
     """Train the model behind `p_j` with each step weighted 1 + this times its label."""
     scale: Literal["linear", "log"] = "linear"
     """Train the model behind `p_j` on the label, or on its logarithm."""
-    trees: int = Field(40, ge=1, le=1000)
+    trees: int = Field(default=40, ge=1, le=1000)
     """How many trees `boosted` grows."""

@@ -6,9 +6,9 @@ from justlearned.settings.section import Section
 
 
 class SparkSettings(Section):
-    memory: str | None = Field(None, pattern=r"^[1-9]\d*[mMgG]$")
+    memory: str | None = Field(default=None, pattern=r"^[1-9]\d*[mMgG]$")
     """The JVM's heap, such as `4g`. Unset, it is 40% of the machine's memory."""
-    cores: int | None = Field(None, ge=1)
+    cores: int | None = Field(default=None, ge=1)
     """How many cores to use. Unset, all of them."""
     jars: tuple[str, ...] = ()
     """Local copies of Delta's jars, for machines that cannot reach Maven Central."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
 from justlearned.kernels.agreement import (
     MOST_CLUSTERS,
@@ -16,7 +17,7 @@ from justlearned.kernels.agreement import (
     resamples,
     with_interval,
 )
-from justlearned.kernels.moments import Floats
+from justlearned.kernels.arrays import Floats
 
 BASELINE = "bkt_only"
 
@@ -93,7 +94,7 @@ def _cluster_sums(scored: DataFrame, dealt: DataFrame, models: Sequence[str]) ->
             *(F.expr(f"{_correlation(*pair)} AS {name}") for name, pair in pairs.items()),
         )
     )
-    z = F.pandas_udf(_student_z, "double")(*pairs, "n")  # type: ignore[call-overload]
+    z = pandas_udf(_student_z, "double")(*pairs, "n")  # type: ignore[call-overload]
     placed = students.withColumn("z", z).join(dealt, "student_id", "inner")
     clusters = placed.groupBy("fold", F.expr(f"draw % {MOST_CLUSTERS} AS cluster")).agg(
         *(F.expr(f"sum({name}) AS {name}") for name in (*parts, "z")),

@@ -24,7 +24,7 @@ def relate_to_scores(students: pd.DataFrame, n_folds: int, seed: int) -> dict[st
     """Each measure's r with `score`, and what the curve measures add to the baselines."""
     students = students.sort_values("student_id")
     scores = students["score"].to_numpy(np.float64)
-    folds = np.random.default_rng(seed).permutation(len(scores)) % n_folds * 1.0
+    folds = np.random.default_rng(seed).permutation(len(scores)) % n_folds
 
     def held_out_r(*measures: str) -> np.ndarray:
         fit = held_out_fit(students[list(measures)].to_numpy(np.float64), scores, folds)

@@ -74,7 +74,8 @@ def _cells(steps: DataFrame) -> DataFrame:
         *_ITEM,
         "named_struct('fold', fold, 'correct', correct, 'nd', nd, 'ns', ns, "
         f"'d', d - nd * sum(d) {on_kc} / sum(nd) {on_kc}, "
-        f"'s', coalesce(s - ns * try_divide(sum(s) {on_outcome}, sum(ns) {on_outcome}), 0)) AS cell",
+        f"'s', coalesce(s - ns * try_divide(sum(s) {on_outcome}, sum(ns) {on_outcome}), 0)"
+        ") AS cell",
     )
     items = centred.groupBy(*_ITEM).agg(
         F.collect_list("cell").alias("cells"), F.sum("cell.nd").alias("n")

@@ -11,8 +11,9 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from justlearned.detector.designs import BASES, INTERCEPT, Design, Enhanced, Plain
+from justlearned.kernels.arrays import Floats
 from justlearned.kernels.m5 import least_squares, select_features
-from justlearned.kernels.moments import Floats, Moments, merged
+from justlearned.kernels.moments import Moments, merged
 from justlearned.kernels.ridge import choose_penalty, solve_through_origin
 
 Solver = Callable[[Moments, bool], tuple[Floats, float]]

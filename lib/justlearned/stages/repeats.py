@@ -15,7 +15,7 @@ _CONTENT = "xxhash64(student_id, time, sequence, 0, problem, 0, step, attempt, o
 def content_digests(rows: DataFrame) -> dict[int, str]:
     """By file number, a fingerprint for sources that are tables and so have no bytes to hash."""
     total = F.expr(f"concat('rows:', count(*), ':', sum(CAST({_CONTENT} AS decimal(38))))")
-    return {number: digest for number, digest in rows.groupBy("file_number").agg(total).collect()}
+    return {row[0]: row[1] for row in rows.groupBy("file_number").agg(total).collect()}
 
 
 def mark_regrown(

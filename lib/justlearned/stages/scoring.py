@@ -1,12 +1,12 @@
 """Applies fitted models to steps."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
 from justlearned.detector.scorers import Scorer, Scorers
 from justlearned.stages.sums import as_doubles, matrix
@@ -28,12 +28,11 @@ def add_scores(steps: DataFrame, outputs: Mapping[str, ByFold]) -> DataFrame:
     scorers = [scorer for by_fold in outputs.values() for scorer in by_fold.values()]
     read = [name for scorer in scorers for name in scorer.design.columns]
     read += ["fold"] if "fold" in steps.columns else []
-    score_all = partial(_score_batch, outputs)
 
     def score(batch: pd.DataFrame) -> pd.DataFrame:
-        return score_all(batch)
+        return _score_batch(outputs, batch)
 
-    udf = F.pandas_udf(score, ", ".join(f"{name} double" for name in outputs))  # type: ignore[call-overload]
+    udf = pandas_udf(score, ", ".join(f"{name} double" for name in outputs))  # type: ignore[call-overload]
     scores = udf(F.expr(f"struct({', '.join(as_doubles(read or ['opportunity']))})"))
     return steps.withColumn("scores", scores).select(*steps.columns, "scores.*")
 

@@ -13,12 +13,14 @@ def shuffle_steps(actions: DataFrame, seed: int) -> DataFrame:
     by_kc = actions.selectExpr("* EXCEPT (step_kcs)", "explode_outer(step_kcs) AS kc")
     by_kc = by_kc.fillna({"kc": ""})
     curve = "PARTITION BY student_id, kc"
+    at_random = f"xxhash64(student_id, kc, step_number, {seed}L)"
+    new_order = "PARTITION BY student_id ORDER BY place, kc, action_number"
     steps = by_kc.where("action_number = step_number").selectExpr(
         *_STEP,
         "time",
         "school_clock",
         f"row_number() OVER ({curve} ORDER BY step_number) AS held",
-        f"row_number() OVER ({curve} ORDER BY xxhash64(student_id, kc, step_number, {seed}L)) AS dealt",
+        f"row_number() OVER ({curve} ORDER BY {at_random}) AS dealt",
     )
     places = steps.selectExpr(
         "student_id", "kc", "held AS dealt", "step_number AS place", "time", "school_clock"
@@ -27,7 +29,7 @@ def shuffle_steps(actions: DataFrame, seed: int) -> DataFrame:
     moved = by_kc.drop("time", "school_clock").join(moves, _STEP, "inner")
     numbered = moved.selectExpr(
         "* EXCEPT (action_number, step_number)",
-        "bigint(row_number() OVER (PARTITION BY student_id ORDER BY place, kc, action_number)) AS n",
+        f"bigint(row_number() OVER ({new_order})) AS n",
         "if(kc = '', array(), array(kc)) AS step_kcs",
     )
     return numbered.selectExpr(

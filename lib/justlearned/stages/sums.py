@@ -10,7 +10,8 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from justlearned.detector.designs import Design
-from justlearned.kernels.moments import Floats, Moments, merged
+from justlearned.kernels.arrays import Floats
+from justlearned.kernels.moments import Moments, merged
 
 _SCHEMA = "regression string, fold int, moments binary"
 
