@@ -40,7 +40,12 @@ class Cells:
 
     def coded(self, name: str) -> tuple[Indices, list[str | None]]:
         """A number a row, and the text of each number: None where there is no value."""
-        codes, values = pd.factorize(self.column(name))
+        try:
+            codes, values = pd.factorize(self.column(name))
+        except TypeError:
+            raise JustLearnedError(
+                f"The column for {name} must hold one value a row. Write several KCs as a~~b."
+            ) from None
         texts = [*map(self._text, values.tolist()), None]  # the code of a missing value is -1
         numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
         return np.array([numbers[text] for text in texts])[codes], list(numbers)
@@ -69,7 +74,7 @@ class Cells:
         if pd.api.types.is_datetime64_any_dtype(column) or pd.api.types.is_timedelta64_dtype(
             column
         ):
-            return column.rank(method="dense").to_numpy()
+            return np.asarray(column.rank(method="dense"), float)
         if pd.api.types.is_numeric_dtype(column):
             return self.numbers("time")
         shown = {date_order(text) for text in self.coded("time")[1] if text} - {None, "either"}

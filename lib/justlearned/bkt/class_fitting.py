@@ -1,12 +1,22 @@
 """Gives each class of a KC a slot for its own parameter, and reads the fitted slots back."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from justlearned.bkt.practice import Practice, positions_of, starts_of
-from justlearned.kernels.arrays import GUESS, LEARN, N_PARAMETERS, PRIOR, SLIP, Floats, Indices
+from justlearned.kernels.arrays import (
+    GUESS,
+    LEARN,
+    N_PARAMETERS,
+    PRIOR,
+    SLIP,
+    Floats,
+    Indices,
+    SmallIndices,
+)
 from justlearned.kernels.belief import chances, observe
 from justlearned.kernels.classes import UNSCORED, Slots, Steps, fit_classes
 from justlearned.kernels.optimiser import Bounds, starting_points
@@ -67,37 +77,38 @@ def _lay_out(practice: Practice, kc: int, settings: BktSettings) -> tuple[Steps,
 def _in_canonical_order(practice: Practice, kc: int) -> tuple[Indices, Indices, Indices]:
     """One KC's positions, starts and counts, with equal sequences merged and the rest in an order
     that their content decides. Rounding, which a long climb can magnify, then never varies."""
-    correct, all_starts, counts, kc_starts = practice.sequences
+    correct, starts, counts, kc_starts = practice.sequences
     first, last = kc_starts[kc : kc + 2]
-    starts, span = all_starts[first : last + 1], slice(all_starts[first], all_starts[last])
-    local = [
-        np.unique(column.codes[span], return_inverse=True)[1]
-        for column in practice.classes.values()
-    ]
-    content = np.stack([correct[span], *local], axis=1, dtype=np.int32)
+    offset, span = starts[first], slice(starts[first], starts[last])
+    columns = [correct, *(classes.codes for classes in practice.classes.values())]
+    # Big-endian bytes sort as the classes' names do, whichever other classes have codes.
+    content = np.stack([column[span] for column in columns], axis=1, dtype=">i4")
+    edges = (starts[first : last + 1] - offset).tolist()
     merged: dict[bytes, list[int]] = {}
-    for start, end, count in zip(
-        *(part.tolist() for part in (starts[:-1], starts[1:], counts[first:last])), strict=True
-    ):
-        key = content[start - span.start : end - span.start].tobytes()
-        merged.setdefault(key, [start, end - start, 0])[2] += count
+    for (start, end), count in zip(pairwise(edges), counts[first:last].tolist(), strict=True):
+        merged.setdefault(content[start:end].tobytes(), [start, end - start, 0])[2] += count
     origins, lengths, totals = np.array([merged[key] for key in sorted(merged)]).T.copy()
-    return positions_of(origins, lengths), starts_of(lengths), totals
+    return positions_of(origins + offset, lengths), starts_of(lengths), totals
 
 
 def _classes(
     classes: "pd.Categorical", starts: Indices, paired: bool
-) -> tuple[Indices, list[tuple[str | None, str]]]:
+) -> tuple[SmallIndices, list[tuple[str | None, str]]]:
     """Each step's class or pair of classes as a number, and what each number stands for."""
     names = classes.categories.to_numpy()
-    own = classes.codes.astype(np.int64)
-    previous = np.full(len(own), -1)
+    pair = np.zeros(len(classes), np.int64)  # in place, as one KC may have millions of steps
     if paired:
-        previous[1:] = own[:-1]
-        previous[starts[:-1]] = -1
-    numbers, pairs = pd.factorize(previous * len(names) + own, sort=True)
-    befores, owns = np.divmod(pairs, len(names))
-    return numbers, list(zip(np.where(befores < 0, None, names[befores]), names[owns], strict=True))
+        pair[1:] = classes.codes[:-1]
+        pair += 1
+        pair[starts[:-1]] = 0
+    pair *= len(names)
+    pair += classes.codes
+    pairs = np.sort(pd.unique(pair))
+    found = [
+        (names[before - 1] if before else None, names[own])
+        for before, own in (divmod(code, len(names)) for code in pairs.tolist())
+    ]
+    return np.searchsorted(pairs, pair).astype(np.int32), found
 
 
 def _with_student_priors(steps: Steps, keys: list[_Key]) -> tuple[Steps, list[_Key]]:
@@ -133,7 +144,9 @@ def _slots(keys: list[_Key], plain: Floats, low: Floats, high: Floats, pooled: F
 
 def _kc_values(steps: Steps, fitted: Floats) -> Floats:
     """What an unseen class gets: the mean over the KC's steps of their own classes' values."""
-    weights = np.repeat(steps.counts, np.diff(steps.starts)) * (steps.uses[:, GUESS] != UNSCORED)
-    values = np.array([weights @ fitted[slots] for slots in steps.uses.T]) / weights.sum()
+    weights = np.repeat(steps.counts.astype(float), np.diff(steps.starts))
+    weights[steps.uses[:, GUESS] == UNSCORED] = 0
+    values = np.array([np.einsum("i,i", weights, fitted[slots]) for slots in steps.uses.T])
+    values /= weights.sum()
     values[PRIOR] = fitted[PRIOR]
     return np.asarray(values)

@@ -59,16 +59,17 @@ def fit_kcs(practice: Practice, pooled: Floats, settings: BktSettings) -> Fitted
     objective = Objective(settings.objective == "squared_error", float(settings.shrinkage), pooled)
     search = search_grid if settings.search == "grid" else optimise
     points, _, converged = search(forest, bounds, objective)
+    ends = np.full((2, *points.shape), np.nan)
+    if settings.intervals:
+        ends = profile_intervals(forest, bounds, objective, points)
     if settings.has_classes:
+        del forest  # on a KC of millions of steps, the next stage needs the room
         points, scores, classes = fit_by_class(practice, points, bounds, pooled, settings)
         log_likelihood, squared_error, converged = scores.T
     else:
         classes = pd.DataFrame(columns=CLASS_PARAMS.names)
         log_likelihood = -loss_at(forest, points, Objective(False, 0.0, pooled))
         squared_error = loss_at(forest, points, Objective(True, 0.0, pooled))
-    ends = np.full((2, *points.shape), np.nan)
-    if settings.intervals:
-        ends = profile_intervals(forest, bounds, objective, points)
     columns = {
         "kc": practice.kcs,
         "kc_name": None,

@@ -9,12 +9,13 @@ from justlearned.bkt.practice import Practice, joint_codes, positions_of, run_st
 from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Indices
 from justlearned.kernels.prefix_tree import Sequences
-from justlearned.logs.formats.format import NO_KC
+from justlearned.logs.formats.format import IDENTIFYING, NO_KC
 from justlearned.logs.outcomes import meaning
 from justlearned.settings import Settings
 from justlearned.settings.input import InputSettings
 
 _SCORES = {"correct": 1.0, "incorrect": 0.0, "hint": 0.0, "ignore": np.nan, None: None}
+_DESCRIBING = (*IDENTIFYING, "correct", "help")
 
 
 def from_plain_log(frame: pd.DataFrame, settings: Settings) -> Practice:
@@ -24,30 +25,33 @@ def from_plain_log(frame: pd.DataFrame, settings: Settings) -> Practice:
     student, student_names = cells.coded("student_id")
     graded, right = _outcomes(cells, settings.input)
     _require(cells, "student_id", graded & (student == student_names.index(None)))
-    rows = _in_order(cells, graded)
-
-    first_of_action = _first_rows_of_actions(cells, student, rows)
-    right = right[rows][first_of_action]
-    first_of_step = _first_rows_of_steps(cells, student, rows, first_of_action)
-    tagged, kc, kcs = _tags(cells, rows, settings.input)
-    if (first_of_step != np.arange(len(rows))).any():
-        step, kc = _kcs_of_steps(first_of_step[tagged], kc, right[tagged])
-    else:
-        step = tagged
-    if not len(step):
-        raise JustLearnedError(
-            "The frame has no graded step with a KC, so there is nothing to fit."
-        )
-
-    students = student[rows][step]
-    order = _sorted_by(kc, students)
-    step, kc, starts = step[order], kc[order], run_starts(kc[order], students[order])
+    rows, kc, kcs = _steps(cells, student, _in_order(cells, graded), right, settings.input)
+    order = _sorted_by(kc, student[rows])
+    rows, kc = rows[order], kc[order]
+    starts = run_starts(kc, student[rows])
     kc_starts = run_starts(kc[starts[:-1]])
-    sequences = Sequences(
-        right[step].astype(np.int8), starts, np.ones(len(starts) - 1, np.int64), kc_starts
+    once = np.ones(len(starts) - 1, np.int64)
+    return Practice(
+        [kcs[code] for code in kc[starts[kc_starts[:-1]]]],
+        Sequences(right[rows].astype(np.int8), starts, once, kc_starts),
+        {name: _classes(cells, name, rows) for name in settings.bkt.class_columns},
     )
-    classes = {name: _classes(cells, name, rows[step]) for name in settings.bkt.class_columns}
-    return Practice([kcs[code] for code in kc[starts[kc_starts[:-1]]]], sequences, classes)
+
+
+def _steps(
+    cells: Cells, student: Indices, rows: Indices, right: NDArray[np.bool_], settings: InputSettings
+) -> tuple[Indices, Indices, list[str]]:
+    """For each step and KC, in order: its first row, and the KC's place in the sorted names."""
+    first_of_action = _first_rows_of_actions(cells, student, rows)
+    first_of_step = _first_rows_of_steps(cells, student, rows, first_of_action)
+    step, kc, kcs = _tags(cells, rows, settings)
+    if not len(step):
+        raise JustLearnedError("The frame has no graded step with a KC: there is nothing to fit.")
+    if (first_of_step != np.arange(len(rows))).any():
+        step, kc = _kcs_of_steps(first_of_step[step], kc, right[rows[first_of_action[step]]])
+    if settings.multi_kc == "combine":
+        step, kc, kcs = _combined(step, kc, kcs)
+    return rows[step], kc, kcs
 
 
 def _outcomes(cells: Cells, settings: InputSettings) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -79,13 +83,23 @@ def _in_order(cells: Cells, graded: NDArray[np.bool_]) -> Indices:
 
 
 def _first_rows_of_actions(cells: Cells, student: Indices, rows: Indices) -> Indices:
-    """A student's rows that share an `action_id` are one action with several KCs."""
+    """A student's rows are one action with several KCs if they share an `action_id`, or if the log
+    has none, if they share an `order` and all else that describes an action."""
     own = np.arange(len(rows))
-    if "action_id" not in cells:
+    if "action_id" in cells:
+        action, names = cells.coded("action_id")
+        alike, named = joint_codes(student[rows], action[rows]), action[rows] != names.index(None)
+    elif "order" in cells:
+        order = cells.numbers("order")[rows]
+        if (order[1:] > order[:-1]).all():
+            return own
+        alike, named = joint_codes(student[rows], pd.factorize(order)[0] + 1), ~np.isnan(order)
+        if alike.max() + 1 == len(rows):
+            return own
+        alike = joint_codes(alike, *(cells.coded(n)[0][rows] for n in _DESCRIBING if n in cells))
+    else:
         return own
-    action, names = cells.coded("action_id")
-    unnamed = action[rows] == names.index(None)
-    return np.where(unnamed, own, _first_alike(joint_codes(student[rows], action[rows])))
+    return np.where(named, _first_alike(alike), own)
 
 
 def _first_rows_of_steps(
@@ -117,14 +131,15 @@ def _tags(
     numbers = {name: number for number, name in enumerate(names)}
     flat = np.array([numbers[name] for kcs in listed for name in kcs], np.int64)
     sizes, cell = np.array([len(kcs) for kcs in listed]), cell[rows]
+    if (sizes[cell] == 1).all():  # the usual case, at a third of the cost
+        return np.arange(len(rows)), flat[starts_of(sizes)[cell]], names
     tagged = np.repeat(np.arange(len(rows)), sizes[cell])
     return tagged, flat[positions_of(starts_of(sizes)[cell], sizes[cell])], names
 
 
 def _kcs_in(text: str | None, settings: InputSettings) -> list[str]:
     parts = (text or "").split(settings.kc_separator) if settings.kc_separator else [text or ""]
-    kcs = sorted({part.strip() for part in parts} - {"", NO_KC, *settings.missing})
-    return ["~~".join(kcs)] if kcs and settings.multi_kc == "combine" else kcs
+    return sorted({part.strip() for part in parts} - {"", NO_KC, *settings.missing})
 
 
 def _kcs_of_steps(step: Indices, kc: Indices, right: NDArray[np.bool_]) -> tuple[Indices, Indices]:
@@ -132,6 +147,13 @@ def _kcs_of_steps(step: Indices, kc: Indices, right: NDArray[np.bool_]) -> tuple
     counted = right | ~np.isin(step, step[right])
     width = kc.max(initial=0) + 1
     return np.divmod(np.unique(step[counted] * width + kc[counted]), width)
+
+
+def _combined(step: Indices, kc: Indices, kcs: list[str]) -> tuple[Indices, Indices, list[str]]:
+    """Each step's KCs as one joint KC."""
+    joint = pd.Series(np.array(kcs, object)[kc]).groupby(step).agg("~~".join)
+    codes, names = pd.factorize(joint, sort=True)
+    return joint.index.to_numpy(), codes, list(names)
 
 
 def _sorted_by(*keys: Indices) -> Indices:

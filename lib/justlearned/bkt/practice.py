@@ -37,7 +37,9 @@ def starts_of(lengths: Indices) -> Indices:
 def positions_of(origins: Indices, lengths: Indices) -> Indices:
     """The positions in the runs that start at `origins`, run after run."""
     starts = starts_of(lengths)
-    return np.arange(starts[-1]) + np.repeat(origins - starts[:-1], lengths)
+    positions = np.repeat(origins - starts[:-1], lengths)
+    positions += np.arange(starts[-1])
+    return positions
 
 
 def from_counts(counted: pd.DataFrame, class_columns: tuple[str, ...] = ()) -> Practice:
@@ -45,7 +47,7 @@ def from_counts(counted: pd.DataFrame, class_columns: tuple[str, ...] = ()) -> P
     counted = counted.sort_values("kc")
     kc, names = pd.factorize(counted["kc"])
     correct = np.frombuffer("".join(counted["answers"]).encode(), np.int8) - np.int8(ord("0"))
-    starts = starts_of(counted["answers"].str.len().to_numpy(np.int64))
+    starts = starts_of(np.fromiter(map(len, counted["answers"]), np.int64))
     counts = counted["count"].to_numpy(np.int64, copy=True)
     classes = {
         column: pd.Categorical(np.concatenate(counted[f"classes_{number}"].to_list()))

@@ -6,6 +6,7 @@ point is dropped. The optimiser supplies the first known point. Of points that t
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -18,21 +19,33 @@ from justlearned.kernels.optimiser import Bounds, Fits, loss_at, optimise
 from justlearned.kernels.prefix_tree import ANSWER, N_RIGHT, N_WRONG, SOURCE, TARGET, Forest
 
 _AXES = 4  # the grid has no forgetting
-_COARSE, _FINE = 10, 1  # in thousandths, as are the corners of a box
+_COARSE, _FINE, _REACH = 10, 1, 9  # in thousandths, as are the corners of a box
 _LOOSENESS = (0.4, 1.0, 1.0, 1.0)
 
 
 def search_grid(forest: Forest, bounds: Bounds, objective: Objective) -> Fits:
-    """Each KC's best grid point."""
-    low, high = bounds.low[:, :_AXES] * 1000, bounds.high[:, :_AXES] * 1000
-    first, last = np.ceil(low - 1e-9), np.floor(high + 1e-9)
-    coarse = np.ceil(first / _COARSE) * _COARSE, np.floor(last / _COARSE) * _COARSE
+    """Each KC's best grid point.
+
+    Baker's program stops a step short of the top prior, learn and guess, so it can refine around
+    another coarse point, and end lower by luck. Where that point differs, it is refined too.
+    """
+    first = np.ceil(bounds.low[:, :_AXES] * 1000 - 1e-9)
+    last = np.floor(bounds.high[:, :_AXES] * 1000 + 1e-9)
+    bottom, top = np.ceil(first / _COARSE) * _COARSE, np.floor(last / _COARSE) * _COARSE
+    best_in = partial(_best_in, forest, bounds, objective)
+
+    def refined(near: Floats, top: Floats, kcs: Indices) -> tuple[Floats, Floats]:
+        coarse = best_in(kcs, (bottom, top), _COARSE, np.clip(near, bottom, top))
+        around = np.maximum(coarse - _REACH, first), np.minimum(coarse + _REACH, last)
+        return coarse, _points(best_in(kcs, around, _FINE, coarse), bounds)
+
     near = np.round(optimise(forest, bounds, objective).points[:, :_AXES], 2) * 1000
-    best = _best_in(forest, bounds, objective, coarse, _COARSE, np.clip(near, *coarse))
-    reach = _COARSE - _FINE
-    fine = np.maximum(best - reach, first), np.minimum(best + reach, last)
-    points = _points(_best_in(forest, bounds, objective, fine, _FINE, best), bounds)
-    return Fits(points, loss_at(forest, points, objective), np.ones(len(points), np.int64))
+    coarse, ours = refined(near, top, np.arange(len(near)))
+    short = np.minimum(top, np.maximum(bottom, top - [_COARSE, _COARSE, _COARSE, 0]))
+    _, bakers = refined(coarse, short, np.flatnonzero((coarse > short).any(axis=1)))
+    loss, bakers_loss = loss_at(forest, ours, objective), loss_at(forest, bakers, objective)
+    points = np.where((bakers_loss < loss)[:, None], bakers, ours)
+    return Fits(points, np.minimum(loss, bakers_loss), np.ones(len(points), np.int64))
 
 
 def _points(thousandths: Floats, bounds: Bounds) -> Floats:
@@ -44,19 +57,20 @@ def _best_in(
     forest: Forest,
     bounds: Bounds,
     objective: Objective,
+    kcs: Indices,
     corners: tuple[Floats, Floats],
     spacing: int,
     known: Floats,
 ) -> Floats:
-    """The best point of each KC's box, or the known one if none is better."""
+    """For these KCs the box's best point, if it beats the known one. For the rest, that one."""
     boxes = np.hstack([np.minimum(*corners), corners[1]]).astype(np.int64)
     best = np.round(known)
     losses = loss_at(forest, _points(best, bounds), objective)
     stack = np.zeros((64 * WIDTH, 2 * _AXES), np.int64)
     scratch = lane_rows(2 * _AXES + 1), lane_rows(4 * forest.n_slots)
-    for kc, (box, low, high) in enumerate(zip(boxes, *bounds, strict=True)):
+    for kc in kcs:
         tree = forest.nodes[forest.roots[kc] : forest.roots[kc + 1]]
-        stack[0] = box
+        stack[0], low, high = boxes[kc], bounds.low[kc], bounds.high[kc]
         _search(tree, low, high, objective, spacing, stack, *scratch, losses[kc], best[kc])
     return best
 

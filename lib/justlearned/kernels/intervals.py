@@ -26,7 +26,7 @@ def profile_intervals(
         low[:, parameter] = high[:, parameter] = values
         return optimise(forest, Bounds(low, high), objective).loss <= worst
 
-    free = np.flatnonzero((bounds.low < bounds.high).any(axis=0))
+    free = np.flatnonzero((bounds.low < bounds.high).any(axis=0)).tolist()
     for end, parameter in product(ends, free):
         outside = end[:, parameter]
         inside = np.where(acceptable(parameter, outside), outside, points[:, parameter])

@@ -23,7 +23,7 @@ class FixedValues(Section):
     """Use this guess and do not fit it. `max_guess` does not apply."""
     slip: Supplied | None = None
     """Use this slip and do not fit it. `max_slip` does not apply."""
-    forget: float | None = Field(None, ge=0, le=1 - NEAREST_TO_CERTAIN)
+    forget: float | None = Field(default=None, ge=0, le=1 - NEAREST_TO_CERTAIN)
     """Use this forget rate and do not fit it."""
 
 
@@ -32,21 +32,21 @@ class BktSettings(Section):
     """What the fit optimises."""
     search: Literal["optimiser", "grid"] = "optimiser"
     """A deterministic multi-start optimiser, or the paper's grid."""
-    max_guess: float = Field(0.3, ge=LOWEST, le=1)
+    max_guess: float = Field(default=0.3, ge=LOWEST, le=1)
     """The upper bound on guess. 1 lifts it."""
-    max_slip: float = Field(0.3, ge=LOWEST, le=1)
+    max_slip: float = Field(default=0.3, ge=LOWEST, le=1)
     """The upper bound on slip. 1 lifts it."""
-    shrinkage: float = Field(5, ge=0, le=1e6)
+    shrinkage: float = Field(default=5, ge=0, le=1e6)
     """How many imagined observations pull each KC's parameters toward the pooled values, and each
     class's toward its KC's. 0 is the plain objective."""
     forgetting: bool = False
     """Fit a rate at which a known KC becomes unknown."""
-    guess_slip_by: str | None = Field(None, min_length=1)
+    guess_slip_by: str | None = Field(default=None, min_length=1)
     """Fit guess and slip per value of this column: `problem`, `step`, `is_choice` or one of
     `input.keep`."""
-    learn_by: str | None = Field(None, min_length=1)
+    learn_by: str | None = Field(default=None, min_length=1)
     """Fit the learn rate per value of this column."""
-    learn_by_pair: str | None = Field(None, min_length=1)
+    learn_by_pair: str | None = Field(default=None, min_length=1)
     """Fit the learn rate per pair of this column's previous and current value on the KC."""
     student_prior: bool = False
     """Let a student's first answer on a KC choose between two fitted priors."""

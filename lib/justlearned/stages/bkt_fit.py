@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -104,7 +105,7 @@ def _fit_bucket(
             rows += [table.assign(fold=fold).astype(object) for table in tables if len(table)]
     together = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame()
     padded = together.reindex(columns=list(_TYPES)).astype(object)
-    return padded.where(padded.notna(), None)
+    return pd.DataFrame(np.where(padded.notna(), padded, np.array(None)), columns=padded.columns)
 
 
 def _pooled_rows(steps: DataFrame, pooled: dict[int, Floats]) -> DataFrame:

@@ -1,0 +1,158 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import mannwhitneyu
+
+from bkt_truth import NAMES, model_from, simulated, traced
+from justlearned.bkt import fit_bkt_tables
+from justlearned.errors import JustLearnedError
+from justlearned.settings import layered, load_settings
+from justlearned.settings.knowledge import BktSettings
+from justlearned.stages.bkt_comparison import (
+    held_out_predictions,
+    prediction_quality,
+    variants_to_compare,
+)
+from justlearned.stages.buckets import bucket_count, by_student_buckets
+from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
+from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, TRACE_FIELDS
+
+AWKWARD = "item `type`.x"
+RICH = {
+    "guess_slip_by": AWKWARD,
+    "learn_by_pair": "problem",
+    "student_prior": True,
+    "forgetting": True,
+}
+
+
+@pytest.fixture(scope="module")
+def log():
+    parts = [
+        simulated(0, 40, 7),
+        simulated(1, 25, 12).assign(kc="it's (a|b)"),
+        simulated(2, 1, 3).assign(kc="one"),
+    ]
+    log = pd.concat(parts, ignore_index=True)
+    return log.assign(
+        step_number=log.index * 3,
+        fold=log.student_id.astype(int) % 3,
+        **{AWKWARD: np.where(log.index % 3, "x", None)},
+    )
+
+
+def in_spark(spark, log, partitions=2):
+    return spark.createDataFrame(log.sample(frac=1, random_state=partitions)).repartition(
+        partitions
+    )
+
+
+def assert_same(frame, expected, key):
+    found = frame.toPandas()[expected.columns]
+    found, expected = (table.sort_values(key, ignore_index=True) for table in (found, expected))
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9, atol=0)
+
+
+@pytest.mark.parametrize(("bkt", "partitions", "n_rows"), [({}, 1, 1), (RICH, 3, 200_000)])
+def test_spark_gives_what_pandas_gives_however_the_rows_lie(
+    spark, log, tmp_path, bkt, partitions, n_rows
+):
+    def keep(name, frame):
+        frame.write.parquet(str(tmp_path / name))
+        return spark.read.parquet(str(tmp_path / name))
+
+    settings, steps = layered({"bkt": bkt}), in_spark(spark, log, partitions)
+    model = fit_knowledge(steps, settings.bkt, n_rows, keep)
+    expected = fit_bkt_tables(log, settings)
+    for frame, table, rows in zip(model, (KC_PARAMS, CLASS_PARAMS), expected, strict=True):
+        assert frame.dtypes == [(field.name, field.type) for field in table.fields]
+        assert_same(frame, rows, list(table.key))
+    assert model.kc_params.where("prior_low IS NULL").count() == 3
+
+    result = trace_knowledge(steps, model, settings, n_rows)
+    assert result.columns[4:] == [field.name for field in TRACE_FIELDS]
+    in_pandas = traced(log, model_from(expected, settings.bkt)).assign(step_number=log.step_number)
+    assert_same(result, in_pandas, ["step_number"])
+    assert result.where("p_j_label IS NULL").count() == 2 * (40 + 25 + 1)
+
+
+def test_no_steps_give_an_empty_model_that_traces_with_pooled_values(spark, log):
+    settings, steps = load_settings(), in_spark(spark, log).selectExpr("*", "0.5D AS context_learn")
+    model = fit_knowledge(steps.where("false"), settings.bkt, 0)
+    assert model.kc_params.count() == 0
+    assert sorted(row.parameter for row in model.class_params.collect()) == sorted(NAMES)
+    assert trace_knowledge(steps, model, settings, 1).where(
+        "pooled AND learn = 0.5"
+    ).count() == len(log)
+
+
+def test_a_missing_class_column_is_named(spark, log):
+    with pytest.raises(JustLearnedError, match=r"'template'.*input\.keep"):
+        fit_knowledge(in_spark(spark, log), BktSettings(learn_by="template"), 1)
+
+
+def test_held_out_steps_are_traced_by_a_fit_to_the_other_folds(spark, log):
+    settings = BktSettings(**RICH)
+    found = held_out_predictions(in_spark(spark, log), settings, 1).toPandas()
+    found = found.sort_values("step_number", ignore_index=True)
+    for fold, held in log.groupby("fold"):
+        model = model_from(fit_bkt_tables(log[log.fold != fold], settings), settings)
+        np.testing.assert_allclose(found.p_correct[held.index], traced(held, model).p_correct)
+    assert found.pooled.equals(log.kc == "one")
+
+
+@pytest.mark.parametrize("row", [5, 125], ids=["a first answer", "a later answer"])
+def test_flipping_an_answer_leaves_its_own_prediction_unchanged(spark, log, row):
+    flipped = log.assign(correct=log.correct ^ (log.index == row))
+    predictions = [
+        held_out_predictions(in_spark(spark, version), BktSettings(**RICH), 1)
+        .toPandas()
+        .set_index("step_number")
+        .p_correct
+        for version in (log, flipped)
+    ]
+    own, following = log.step_number[[row, row + 40]]
+    assert predictions[0][own] == predictions[1][own]
+    assert predictions[0][following] != predictions[1][following]
+
+
+def test_prediction_quality_agrees_with_scipy(spark):
+    rng = np.random.default_rng(0)
+    p = rng.integers(1, 50, 500) / 50  # with many ties
+    right = rng.random(500) < p
+    frame = spark.createDataFrame(pd.DataFrame({"p_correct": p, "correct": right.astype(int)}))
+    auc = mannwhitneyu(p[right], p[~right]).statistic / (right.sum() * (~right).sum())
+    expected = {
+        "variant": "it's",
+        "auc": auc,
+        "rmse": np.sqrt(np.mean((right - p) ** 2)),
+        "log_loss": -np.log(np.where(right, p, 1 - p)).mean(),
+    }
+    assert prediction_quality(frame, "it's").first().asDict() == pytest.approx(expected)
+    assert prediction_quality(frame.where("correct = 1"), "x").first().auc is None
+
+
+def test_variants_share_the_users_bounds_and_include_their_own_model():
+    variants = variants_to_compare(layered({"bkt": RICH | {"max_slip": 0.2}}))
+    assert variants["standard"].model_dump() == BktSettings(max_slip=0.2).model_dump()
+    assert variants["as_configured"].forgetting
+    assert {variant.max_slip for variant in variants.values()} == {0.2}
+    assert "as_configured" not in variants_to_compare(load_settings())
+    assert variants_to_compare(load_settings("paper"))["standard"].search == "grid"
+
+
+def test_each_bucket_has_a_task_of_its_own_and_whole_students(spark):
+    def describe(bucket):
+        from pyspark import TaskContext
+
+        return pd.DataFrame(
+            {"task": TaskContext.get().partitionId(), "id": bucket.student_id.unique()}
+        )
+
+    frame = spark.range(3000).selectExpr("string(id % 1000) AS student_id")
+    found = (
+        by_student_buckets(frame, 300_000).applyInPandas(describe, "task int, id string").toPandas()
+    )
+    assert len(found) == 1000
+    assert found.task.nunique() == bucket_count(300_000) == 6
+    assert 20_000_000 / bucket_count(20_000_000) <= 250_000
