@@ -23,3 +23,36 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the real logs are not beside this checkout, in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_run(spark, tmp_path_factory):
+    """The results of a small simulated DataShop log. Tests must not change them."""
+    import justlearned
+
+    folder = tmp_path_factory.mktemp("demo")
+    justlearned.simulate(folder / "log.txt", students=60, multi_kc_share=0.1)
+    return justlearned.run(folder / "log.txt", folder / "results", {"input": {"keep": ["Class"]}})
+
+
+@pytest.fixture(scope="session")
+def plain_log(tmp_path_factory):
+    """A small simulated log with one row per action, as text."""
+    import pandas as pd
+
+    import justlearned
+
+    path = tmp_path_factory.mktemp("plain") / "log.csv"
+    justlearned.simulate(path, students=24, kcs=5, steps_per_student=60, multi_kc_share=0.15)
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="session")
+def plain_run(spark, plain_log, tmp_path_factory):
+    """The folder of that log's results. Tests change only copies of it."""
+    import justlearned
+
+    folder = tmp_path_factory.mktemp("plain_run")
+    plain_log.to_csv(folder / "log.csv", index=False)
+    justlearned.run(folder / "log.csv", folder / "results")
+    return folder / "results"

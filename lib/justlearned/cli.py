@@ -67,6 +67,8 @@ def _spark_failure(trace: str) -> str:
     remedy = "Set JUSTLEARNED_DEBUG=1 for the details."
     if "OutOfMemory" in trace:
         remedy = "Give Spark more memory, as with --set spark.memory=8g."
+    elif re.search("DATA_SOURCE_NOT_FOUND|DeltaCatalog|DELTA_CONFIGURE_SPARK", trace):
+        remedy = "Give Spark Delta's jars with --packages or --jars (see docs/clusters.md)."
     elif re.search("Mkdirs failed|Cannot create|Permission denied|No space left|Read-only", trace):
         remedy = "Check that the destination can be written to, and has room."
     return f"Spark failed: {cause.rstrip('.')}. {remedy} The last complete run is unchanged."

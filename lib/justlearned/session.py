@@ -16,9 +16,16 @@ from pyspark.sql import SparkSession
 from justlearned.errors import JustLearnedError
 from justlearned.settings.spark import SparkSettings
 
-DELTA = {
+_ANYWHERE = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.requireAllClusterKeysForCoPartition": "false",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.databricks.delta.snapshotPartitions": "1",
 }
 
 # Delta's jar asks for these, but Spark already has them; resolving them slows every start.
@@ -41,8 +48,25 @@ def spark_session(settings: SparkSettings | None = None) -> SparkSession:
     if "DATABRICKS_RUNTIME_VERSION" in os.environ or "SPARK_REMOTE" in os.environ:
         return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
-        return SparkSession.builder.config(map=dict(DELTA)).getOrCreate()
+        return _start_submitted()
     return _start_local(settings or SparkSettings())
+
+
+def _start_submitted() -> SparkSession:
+    """Fills in only what neither the command line nor the cluster's defaults have set."""
+    from pyspark import SparkConf, SparkContext
+
+    SparkContext._ensure_initialized()  # until then, SparkConf cannot see spark-submit's values
+    given = SparkConf()
+    wanted = _ANYWHERE
+    if given.get("spark.master", "local").startswith("local"):
+        wanted = wanted | _on_one_machine(os.cpu_count() or 1)
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    unset = {key: value for key, value in wanted.items() if not given.contains(key)}
+    spark = SparkSession.builder.config(map=dict(unset)).getOrCreate()
+    if not given.contains("spark.log.level"):
+        spark.sparkContext.setLogLevel("ERROR")
+    return spark
 
 
 def _start_local(settings: SparkSettings) -> SparkSession:
@@ -65,21 +89,20 @@ def _start_local(settings: SparkSettings) -> SparkSession:
 
 def _local(settings: SparkSettings) -> dict[str, str]:
     cores = settings.cores or os.cpu_count() or 1
-    return DELTA | {
+    jvm = {
         "spark.master": f"local[{cores}]",
         "spark.app.name": "justlearned",
         "spark.driver.memory": settings.memory or f"{max(1024, _memory_mb() * 2 // 5)}m",
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
         "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.session.timeZone": "UTC",
+    }
+    return _ANYWHERE | _on_one_machine(cores) | jvm
+
+
+def _on_one_machine(cores: int) -> dict[str, str]:
+    return {
         "spark.sql.shuffle.partitions": str(2 * cores),
-        "spark.sql.requireAllClusterKeysForCoPartition": "false",
-        "spark.sql.execution.arrow.pyspark.enabled": "true",
-        "spark.python.sql.dataFrameDebugging.enabled": "false",
-        "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(cores),
-        "spark.databricks.delta.snapshotPartitions": "1",
     }
 
 

@@ -1,0 +1,112 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import justlearned
+from justlearned import LiveDetector
+from justlearned.errors import JustLearnedError
+from stored import read, saved
+
+KEY = ["student_id", "kc", "opportunity"]
+
+
+def assert_replay_equals_batch(rows, results):
+    """Half way, the state goes through JSON into a new detector."""
+    live, last = LiveDetector.load(results), {}
+    for number, row in enumerate(rows):
+        if number == len(rows) // 2:
+            state, live = live.save(), LiveDetector.load(results)
+            live.restore(state)
+        student = row.get("student_id") or row["user_id"]
+        for found in live.observe(row):
+            last[student, found.kc, found.opportunity] = (found.p_known_after, found.p_j)
+    replayed = pd.DataFrame([(*key, *values) for key, values in sorted(last.items())])
+    batch = read(results, "steps")[[*KEY, "p_known_after", "p_j"]]
+    replayed = replayed.set_axis(batch.columns, axis=1)
+    pd.testing.assert_frame_equal(replayed, batch, rtol=0, atol=1e-9, check_dtype=False)
+
+
+def test_replaying_a_simulated_log_gives_the_batch_scores(plain_log, plain_run):
+    assert_replay_equals_batch(plain_log.to_dict("records"), plain_run)
+
+
+def with_every_optional_column(log):
+    level = (log["attempt"].astype(int) - 1).clip(upper=3) * (log["correct"] == "hint")
+    row = pd.Series(range(len(log)))
+    return log.assign(
+        hint_level=level,
+        hint_total=2,
+        element=(row // 7 % 3).map({0: "a", 1: "b", 2: ""}),
+        answer=(row % 3).map({0: "12", 1: "x", 2: ""}),
+        answer_type=(row // 5 % 2).map({0: "choose_1", 1: "algebra"}),
+        scaffold=row // 11 % 2,
+        seconds=log["seconds"].where(row % 13 > 0, "900"),
+        # Some steps are taken up again after others have begun.
+        attempt=log["attempt"].where(row % 17 > 0, "2"),
+        kc=log.groupby("problem")["kc"].transform("first"),
+        kind=(row % 2).map({0: "even", 1: "odd"}),
+    ).astype(str)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"bkt": {"contextual": "guess_slip", "forgetting": True, "learn_by_pair": "kind"}},
+        pytest.param(
+            {
+                "bkt": {"contextual": "learn", "student_prior": True, "guess_slip_by": "is_choice"},
+                "label": {"reading": "after", "lookahead": "all"},
+                "detector": {"scale": "log", "peak_weight": 3},
+            },
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            {"detector": {"model": "boosted", "trees": 3, "folds": 2}}, marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_variants_flow_through_to_the_live_detector(spark, plain_log, tmp_path, settings):
+    log, out = with_every_optional_column(plain_log), tmp_path / "out"
+    justlearned.run(saved(log, tmp_path / "log.csv"), out, settings | {"input": {"keep": ["kind"]}})
+    assert_replay_equals_batch(log.to_dict("records"), out)
+    if variant := settings.get("bkt", {}).get("contextual"):
+        by_step = read(out, "steps")[variant.removesuffix("_slip")]
+        assert by_step.nunique() > 100
+
+
+@pytest.mark.slow
+def test_replaying_a_real_log_gives_the_batch_scores(spark, shared, tmp_path):
+    log = pd.read_csv(shared / "data/plain/assist17_actions_5.csv", dtype=str).fillna("")
+    log = log.set_axis(
+        ["student_id", "kc", "problem", "seconds", "correct", "h", "attempt", "t"], axis=1
+    )
+    visit = (log["attempt"] == "1").groupby([log["student_id"], log["problem"]]).cumsum()
+    log["kc"] = log.groupby(["student_id", "problem", visit])["kc"].transform("first")
+    justlearned.run(saved(log, tmp_path / "log.csv"), tmp_path / "out")
+    assert_replay_equals_batch(log.to_dict("records"), tmp_path / "out")
+
+
+def test_retries_revise_a_step_and_disorder_is_refused_without_harm(plain_log, plain_run):
+    live = LiveDetector.load(plain_run)
+    row = plain_log.iloc[0].to_dict() | {"correct": 0, "order": 5}
+    (first, *_) = live.observe(row)
+    assert live.observe(row) == []
+    state = live.save(row["student_id"])
+    with pytest.raises(JustLearnedError, match="out of order"):
+        live.observe(row | {"order": 4})
+    assert live.save() == state
+    (retry, *_) = live.observe(row | {"order": 6, "attempt": 2, "seconds": 99})
+    assert (first.revised, retry.revised, retry.opportunity) == (False, True, 1)
+    assert retry.p_known_after == first.p_known_after
+    assert retry.p_j != first.p_j
+
+
+def test_it_loads_and_scores_without_spark(plain_log, plain_run):
+    program = (
+        "import sys; sys.modules['pyspark'] = None; import justlearned\n"
+        f"live = justlearned.LiveDetector.load({str(plain_run)!r})\n"
+        "print(live.observe({'student_id': 7, 'kc': 'new', 'correct': True})[0].p_j)"
+    )
+    assert 0 < float(subprocess.check_output([sys.executable, "-c", program])) < 1

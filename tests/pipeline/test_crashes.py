@@ -1,0 +1,83 @@
+"""A killed driver leaves the destination as it was at that moment, so a copy stands for a kill.
+
+tests/platforms kills real processes.
+"""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+import justlearned
+from justlearned.pipeline.job import Job
+from justlearned.tables.destination import Destination
+from stored import assert_same, saved, versions
+
+COMMANDS = {
+    "run": lambda logs, out: justlearned.run(logs, out),
+    "update": lambda logs, out: justlearned.update(logs, out),
+}
+
+
+@pytest.fixture(scope="module")
+def logs(plain_log, plain_run, tmp_path_factory):
+    more = plain_log.head(300).assign(student_id=lambda log: log["student_id"] + " again")
+    return [plain_run.parent / "log.csv", saved(more, tmp_path_factory.mktemp("more") / "more.csv")]
+
+
+@pytest.fixture(scope="module", params=[pytest.param("run", marks=pytest.mark.slow), "update"])
+def crashes(request, logs, plain_run, tmp_path_factory):
+    """The command, its unbroken results, and the destination at each stage and before each commit."""
+    folder = tmp_path_factory.mktemp("crashes")
+    out, copies = shutil.copytree(plain_run, folder / "unbroken"), {}
+    write, stage = Destination.write, Job.stage
+
+    def copy(moment):
+        copies[moment] = copies.get(moment) or shutil.copytree(out, folder / str(len(copies)))
+
+    def copy_then_write(self, frame, name, **options):
+        if name != "justlearned_lease":
+            copy(f"commit {name}")
+        write(self, frame, name, **options)
+
+    @contextmanager
+    def stage_then_copy(self, name):
+        with stage(self, name):
+            yield
+        copy(f"stage {name}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("justlearned.tables.publishing._AT_ONCE", 1)
+        patch.setattr(Destination, "write", copy_then_write)
+        patch.setattr(Job, "stage", stage_then_copy)
+        COMMANDS[request.param](logs, out)
+    return COMMANDS[request.param], out, copies
+
+
+def assert_reads_as(folder, complete):
+    results = justlearned.open_results(folder)
+    expected = versions(complete)
+    assert results.run.run_number == 1
+    for name in (name for name, now in versions(folder).items() if now != expected[name]):
+        assert results.version(name) == expected[name]
+    assert results.table("steps").count() == results.run.row_counts["steps"]
+
+
+def test_a_kill_before_the_last_commit_loses_nothing(crashes, logs, plain_run):
+    command, unbroken, copies = crashes
+    killed = shutil.copytree(copies["commit runs"], unbroken.with_name("killed"))
+    assert versions(killed)["steps"] == versions(plain_run)["steps"] + 1
+    assert_reads_as(killed, plain_run)
+    command(logs, killed)
+    assert_same(killed, unbroken)
+    assert not list(killed.glob("*staging*"))
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_stage_or_commit_loses_nothing(crashes, logs, plain_run):
+    command, unbroken, copies = crashes
+    assert len(copies) > 12
+    for killed in copies.values():
+        assert_reads_as(killed, plain_run)
+        command(logs, killed)
+        assert_same(killed, unbroken)

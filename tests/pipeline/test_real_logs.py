@@ -1,0 +1,70 @@
+"""Whole runs on real logs, and on simulated ones where the truth is known."""
+
+from pathlib import Path
+
+import pytest
+
+import justlearned
+from stored import figures, read
+
+COLUMNS = Path(__file__).parents[2] / "conf/columns"
+slow = pytest.mark.slow
+
+
+def run(shared, tmp_path, pattern, kc_model=None, columns=None):
+    config = COLUMNS / f"{columns}.toml" if columns else None
+    assignments = [f"input.kc_model={kc_model}"] if kc_model else []
+    settings = justlearned.load_settings(config=config, assignments=assignments)
+    justlearned.run(f"{shared}/data/{pattern}", tmp_path, settings)
+    steps = read(tmp_path, "steps")
+    assert steps["p_j"].between(0, 1).all()
+    return len(steps), steps["student_id"].nunique(), steps["kc"].nunique(), steps["correct"].sum()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kc_model", "counts"),
+    [
+        pytest.param("datashop/geometry*", "Textbook", (5104, 59, 12, 3836), marks=slow),
+        pytest.param("datashop/tones*", "Default", (8161, 9, 7, 7131), marks=slow),
+        pytest.param("datashop/statistics*", "Cluster", (55122, 478, 36, 30045), marks=slow),
+        pytest.param("kdd/*", None, (15007, 11, 184, 11437), marks=slow),
+        pytest.param("assistments/*two_skills*", None, (10791, 902, 2, 8029), marks=slow),
+        pytest.param("assistments/*fifteen*", None, (1548, 15, 74, 1035), marks=slow),
+        ("assistments/*collapsed*", None, (925, 76, 3, 745)),
+    ],
+)
+def test_a_real_log_runs_and_the_detector_does_no_harm(
+    spark, shared, tmp_path, pattern, kc_model, counts
+):
+    assert run(shared, tmp_path, pattern, kc_model) == counts
+    if counts[1] >= 50:
+        assert figures(tmp_path, "enhanced")["r_minus_bkt_only_high"] >= 0
+
+
+@pytest.mark.parametrize(
+    ("pattern", "columns", "counts", "least_gain"),
+    [
+        ("plain/assist09_*", "assist09", (278336, 3114, 149, 183303), 0.11),
+        pytest.param(
+            "plain/assist17_*", "assist17_actions", (75731, 493, 89, 35030), 0.13, marks=slow
+        ),
+    ],
+)
+def test_the_enhanced_detector_far_outdoes_the_papers(
+    spark, shared, tmp_path, pattern, columns, counts, least_gain
+):
+    assert run(shared, tmp_path, pattern, columns=columns) == counts
+    enhanced = figures(tmp_path, "enhanced")
+    assert enhanced["gain"] >= least_gain
+    assert enhanced["r"] ** 2 >= 2 * figures(tmp_path, "paper")["r"] ** 2
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=slow)])
+def test_there_is_no_gain_where_bkt_is_the_whole_truth(spark, tmp_path, seed):
+    # Mastery stopping would be a real signal: it decides which steps have labels.
+    world = {"exact_bkt": True, "mastery_stopping": False, "multi_kc_share": 0}
+    justlearned.simulate(tmp_path / "log.txt", students=200, seed=seed, **world)
+    justlearned.run(tmp_path / "log.txt", tmp_path / "out")
+    enhanced = figures(tmp_path / "out", "enhanced")
+    assert enhanced["gain_low"] <= 0
+    assert abs(enhanced["gain"]) < 0.005

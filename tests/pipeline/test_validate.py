@@ -1,0 +1,73 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import justlearned
+from justlearned.errors import JustLearnedError
+from justlearned.logs.scores import read_scores
+from justlearned.settings.input import InputSettings
+from justlearned.stages.shuffling import shuffle_steps
+from justlearned.stages.steps import roll_up, step_rows
+from justlearned.stages.survey import survey_log
+from stored import figures, read, saved
+
+
+def test_a_score_that_is_percent_correct_leaves_the_curves_nothing_to_add(demo_run, tmp_path):
+    out = shutil.copytree(demo_run.destination.path, tmp_path / "results")
+    students = read(out, "student_summary")
+    noise = np.random.default_rng(0).normal(size=len(students)) * students["percent_correct"].std()
+    scores = students[["student_id"]].assign(score=students["percent_correct"] + noise / 10)
+    scores.loc[0, "student_id"] = "nobody"
+    justlearned.validate(out, saved(scores, tmp_path / "scores.csv"))
+    found = figures(out, "outcomes")
+    counts = [found[f"n_{what}"] for what in ("students", "ids_not_in_log", "students_not_in_file")]
+    assert counts == [59, 1, 1]
+    expected = scores["score"][1:].corr(students["percent_correct"][1:])
+    assert found["percent_correct_r"] == pytest.approx(expected)
+    assert abs(found["added_r"]) < 0.01
+    detector, before = figures(out, "enhanced"), figures(demo_run.destination, "enhanced")
+    assert -1 < detector.pop("spikiness_knowledge_r_shuffled") < 1
+    assert detector == before
+
+
+def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
+    transactions = demo_run.table("transactions")
+    actions = roll_up(transactions, survey_log(transactions))
+
+    def curves(rows):
+        steps = step_rows(rows).select("student_id", "kc", "step_number", "problem", "correct")
+        steps = steps.toPandas().sort_values("step_number")
+        steps["step"] = steps["problem"] + steps["correct"].astype(str)
+        return steps.groupby(["student_id", "kc"])["step"].agg(list)
+
+    before, after = curves(actions), curves(shuffle_steps(actions, seed=0))
+    assert list(before.map(sorted)) == list(after.map(sorted))
+    assert (before != after)[before.map(len) > 5].mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student_id,score\n007,1.5\nb,\n",
+        "\ufeffPost-test\r\n\r\nScore;Student ID;Note\r\n1,5;007;x\r\n;;\r\nNA;b\r\n",
+        '"student_id"\t"score"\n"007"\t"1.5 %"\n b \t\n',
+    ],
+)
+def test_scores_are_read_however_they_were_saved(tmp_path, text):
+    (tmp_path / "scores").write_bytes(text.encode())
+    assert read_scores(tmp_path / "scores", InputSettings()) == {"007": 1.5, "b": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("student_id,score\na,1\na,2\n", "'a' twice"),
+        ("student_id,grade\na,1\n", "no column 'score'"),
+        ("student_id,score\na,good\n", "the score 'good'"),
+    ],
+)
+def test_doubtful_scores_are_refused(tmp_path, text, message):
+    (tmp_path / "scores").write_text(text)
+    with pytest.raises(JustLearnedError, match=message):
+        read_scores(tmp_path / "scores", InputSettings())

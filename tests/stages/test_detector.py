@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.regression import GBTRegressor, LinearRegression
+
+from justlearned.detector.designs import BKT_COLUMNS
+from justlearned.detector.scorers import load_scorers
+from justlearned.features.catalog import available_features
+from justlearned.kernels.moments import Moments
+from justlearned.kernels.trees import sum_of_trees
+from justlearned.settings.detector import DetectorSettings, FeatureSettings
+from justlearned.stages.boosting import parse_trees
+from justlearned.stages.context_labels import add_guess_slip_labels
+from justlearned.stages.detector import train_detectors
+from justlearned.stages.inputs import find_inputs
+from justlearned.stages.problem_effects import fit_problem_effects
+from justlearned.stages.regression import solve_with_mllib
+from regression_cases import regression_case
+
+
+def for_mllib(spark, rows, weights):
+    frame = pd.DataFrame({"x": list(rows[:, :-1]), "label": rows[:, -1], "weight": weights})
+    frame = spark.createDataFrame(frame).coalesce(1)
+    return frame.withColumn("features", array_to_vector(frame["x"]))
+
+
+@pytest.mark.parametrize("with_intercept", [True, False])
+def test_the_reduction_gives_what_mllib_gives_on_all_the_rows(spark, with_intercept):
+    rows = regression_case(0)
+    weights = np.random.default_rng(0).uniform(1, 3, len(rows))
+    regression = LinearRegression(solver="normal", fitIntercept=with_intercept, weightCol="weight")
+    whole = regression.fit(for_mllib(spark, rows, weights))
+    found, intercept = solve_with_mllib(spark, Moments.of(rows, weights), with_intercept)
+    assert [*found, intercept] == pytest.approx([*whole.coefficients, whole.intercept], rel=1e-7)
+
+
+def test_stored_trees_predict_what_mllib_predicts(spark):
+    rows = regression_case(1)[:, -7:]
+    frame = for_mllib(spark, rows, 1.0)
+    model = GBTRegressor(maxIter=3, maxDepth=3).fit(frame)
+    about = {"model": "boosted", "fold": None, "scale": "linear"}
+    nodes = [node | about for node in parse_trees(model.toDebugString, BKT_COLUMNS)]
+    trees = load_scorers([], nodes)["boosted", None]
+    found = sum_of_trees(rows[:, :-1].copy(), trees.roots, trees.column, trees.value, trees.right)
+    assert list(found) == pytest.approx(
+        [row.prediction for row in model.transform(frame).collect()]
+    )
+
+
+def test_a_fold_model_owes_nothing_to_its_held_out_students(demo_run):
+    steps = demo_run.table("steps").selectExpr("* EXCEPT (fold)", "fold % 3 AS fold")
+    features = available_features(FeatureSettings(), set(demo_run.run.supplied))
+    inputs = find_inputs(steps, features)
+    flipped = steps.selectExpr(
+        "* EXCEPT (correct, p_j_label)",
+        "if(fold = 0, 1 - correct, correct) AS correct",
+        "if(fold = 0, 1 - p_j_label, p_j_label) AS p_j_label",
+    )
+
+    def weights(rows):
+        effects = fit_problem_effects(rows, 3)
+        trained = train_detectors(rows, effects, inputs, DetectorSettings(model="paper"), 3)
+        return pd.DataFrame(trained.coefficients).set_index(["fold", "model", "feature"])["weight"]
+
+    before, after = weights(steps), weights(flipped)
+    pd.testing.assert_series_equal(before[0], after[0], rtol=1e-6)
+    assert not np.allclose(before[1]["enhanced"], after[1]["enhanced"])
+
+
+def test_guess_and_slip_labels_worked_by_hand(spark):
+    steps = spark.sql(
+        "SELECT 's' student_id, 'k' kc, opportunity, correct, .5D p_known_before, .2D learn, "
+        ".2D guess, .1D slip FROM VALUES (1, 0), (2, 1), (3, 1), (4, 0) AS t(opportunity, correct)"
+    )
+    rows = add_guess_slip_labels(steps).orderBy("opportunity").collect()
+    # Right, right: K = .81, U = .2 (.8 * .2 + .2 * .9). Right, wrong: K = .09, U = .2 (.8 * .8 + .02).
+    slip, known = 0.81 / (0.81 + 0.162 + 0.8 * 0.068), 0.09 / (0.09 + 0.018 + 0.8 * 0.132)
+    assert [row.context_slip_label for row in rows] == pytest.approx([slip, None, None, None])
+    assert [row.context_guess_label for row in rows] == pytest.approx([None, 1 - known, None, None])
