@@ -3,7 +3,7 @@
     tests/benchmarks/build_pybkt.sh && .venv/bin/python tests/benchmarks/bench_fit.py
 
 It also checks that the forward passes agree, and compares likelihood and out-of-fold log loss.
-Exits with status 1 if a target is missed. Without the real logs in ../shared it uses a simulated one.
+Exits with status 1 if a target is missed. Without the real logs in ../shared it simulates one.
 """
 
 import json
@@ -73,7 +73,7 @@ def warm_seconds(call, repeats=5):
     return float(np.median(times))
 
 
-def pybkt(log, variant="standard", predict=None):
+def pybkt(log, variant="standard", predict=None, pure=False):
     """pyBKT's fit time, its parameters, and its predictions for the log `predict`."""
     with tempfile.TemporaryDirectory() as folder:
         train, values, test, predicted = (Path(folder, f"{name}.csv") for name in "abcd")
@@ -83,6 +83,9 @@ def pybkt(log, variant="standard", predict=None):
             predict.assign(order_id=np.arange(len(predict))).to_csv(test, index=False)
             command += ["--predict", test, predicted]
         one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        if pure:
+            command.append("--allow-pure")
+            one_thread["PYTHONPATH"] = str(ROOT / ".venv-pybkt/pure")
         output = subprocess.check_output(command, env=one_thread)
         return (
             json.loads(output.splitlines()[-1])["fit_cpu_seconds"],
@@ -140,7 +143,7 @@ def plain_speed(log):
 
 
 def ten_times(log):
-    """Copies with a twentieth of the answers flipped, as exact copies would merge and cost nothing."""
+    """Copies with 5% of the answers flipped, as exact copies would merge and cost us nothing."""
     rng, student = np.random.default_rng(), pd.factorize(log["student_id"])[0]
     copies = (
         log.assign(
@@ -161,20 +164,43 @@ def variants(log):
         chosen = BktSettings(shrinkage=0, **UNBOUNDED, **options)
         seconds = warm_seconds(lambda part=part, chosen=chosen: fit_bkt(part, chosen), repeats=3)
         their_seconds, values, predicted = pybkt(part, variant, predict=part)
-        steps = part.astype({"kc": str})
-        ours = traced(steps, model_from(fit_bkt_tables(part, chosen), chosen))
-        # pyBKT predicts a first answer from a prior that the same answer chose.
-        fair = ours["opportunity"] > (variant == "multiprior")
-        gap = (traced(steps, as_our_model(values, variant))["p_correct"] - predicted)[fair]
-        likelihood, theirs = (
-            log_chances(part, p)[fair].sum() for p in (ours["p_correct"], predicted)
-        )
+        likelihood, theirs, _ = against(part, variant, values, predicted)
         report(
             f"{variant}, {len(part):,} steps: {seconds:.2f} s against {their_seconds:.2f} s, "
             f"{their_seconds / seconds:.1f} times; log-likelihood {likelihood:,.0f} against "
-            f"{theirs:,.0f}; forward passes within {gap.abs().max():.0e}",
-            their_seconds >= 5 * seconds and likelihood >= theirs and gap.abs().max() < 1e-9,
+            f"{theirs:,.0f}",
+            their_seconds >= 5 * seconds and likelihood >= theirs,
         )
+
+
+def forward_passes():
+    """The compiled pyBKT 1.4.3 updates knowledge with the first class's values at every step."""
+    print("Variants against pure-Python pyBKT, on a small simulated log (target: they agree)")
+    log = simulated(0, 60, 6, guess=(0.05, 0.3), learn=(0.1, 0.4), forget=0.05)
+    log = log.astype({"student_id": int, "problem": int})
+    for variant in VARIANTS:
+        _, values, predicted = pybkt(log, variant, predict=log, pure=True)
+        likelihood, theirs, gap = against(log, variant, values, predicted)
+        report(
+            f"{variant}: forward passes within {gap:.0e}; "
+            f"log-likelihood {likelihood:.2f} against {theirs:.2f}",
+            gap < 1e-9 and likelihood >= theirs - 0.01,
+        )
+
+
+def against(log, variant, values, predicted):
+    """Our fit's log-likelihood; pyBKT's, by whichever forward pass favours it; and the largest gap
+    between the two forward passes, given pyBKT's parameters."""
+    chosen = BktSettings(shrinkage=0, **UNBOUNDED, **VARIANTS[variant])
+    steps = log.astype({"kc": str})
+    ours = traced(steps, model_from(fit_bkt_tables(log, chosen), chosen))
+    retraced = traced(steps, as_our_model(values, variant))["p_correct"]
+    # pyBKT predicts a first answer from a prior that the same answer chose.
+    fair = ours["opportunity"] > (variant == "multiprior")
+    likelihood, *theirs = (
+        log_chances(log, p)[fair].sum() for p in (ours["p_correct"], predicted, retraced)
+    )
+    return likelihood, max(theirs), (retraced - predicted)[fair].abs().max(skipna=False)
 
 
 def out_of_fold(logs, n_folds=3):
@@ -203,9 +229,8 @@ def compile_times():
     with tempfile.TemporaryDirectory() as cache:
         env = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(ROOT / "tests")}
         for state in ("compiling", "from the disk cache"):
-            print(
-                f"  {state}: {subprocess.check_output([sys.executable, '-c', COLD], env=env, text=True)}"
-            )
+            times = subprocess.check_output([sys.executable, "-c", COLD], env=env, text=True)
+            print(f"  {state}: {times}")
 
 
 def logs_to_use():
@@ -236,6 +261,7 @@ if __name__ == "__main__":
     print(f"The log: {name}")
     plain_speed(log)
     variants(log)
+    forward_passes()
     out_of_fold(logs)
     compile_times()
     sys.exit(bool(missed))

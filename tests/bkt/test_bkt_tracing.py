@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bkt_truth import Step, enumerated, log_of, losses, model_of, paths, simulated, traced
-from justlearned.kernels.labels import just_learned
 from justlearned.kernels.tracing import first_belief, p_unknown, update
 
 TEXTBOOK = (0.3, 0.2, 0.2, 0.1)
@@ -190,6 +189,3 @@ def test_the_scalar_functions_match_the_batch():
         posterior, belief = update(belief, row.correct, 0.2, 0.2, 0.1, 0.0, math.nan)
         assert belief[0] == row.p_known_after
         assert p_unknown(posterior) == pytest.approx(row.p_unknown, rel=1e-12, abs=0)
-    if_known, if_not = 0.9 * 0.9, 0.2 * (0.8 * 0.2 + 0.2 * 0.9)
-    label = just_learned(batch.p_unknown[0], 0.2, 0.0, if_known, if_not)
-    assert label == pytest.approx(batch.p_j_label[0], rel=1e-12)

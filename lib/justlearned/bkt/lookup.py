@@ -1,4 +1,4 @@
-"""Finds a step's parameters in a fitted model's two tables, quickly enough to call at every step."""
+"""Finds a step's parameters in a fitted model's two tables, fast enough to call at every step."""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -18,16 +18,6 @@ Matrix = tuple[float, float, float, float]
 _IDENTITY = (0.0, -math.inf, -math.inf, 0.0)
 
 
-@compiled
-def just_learned(
-    p_unknown: float, learn: float, forget: float, if_known: float, if_not: float
-) -> float:
-    """P(J) from 1 - q and the later answers' likelihoods, given the state at the first of them."""
-    learned = p_unknown * learn * if_known
-    knew = (1.0 - p_unknown) * ((1.0 - forget) * if_known + forget * if_not)
-    return learned / (knew + learned + p_unknown * (1.0 - learn) * if_not)
-
-
 def labels(log_odds_unknown: Floats, evidence: Floats, parameters: Floats) -> tuple[Floats, Floats]:
     """P(just learned) and P(known) at each step, given its `later_evidence`."""
     learned, known = np.empty((2, len(evidence)))
