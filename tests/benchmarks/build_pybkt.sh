@@ -12,3 +12,10 @@ if ! "$python" -c "$is_compiled" 2>/dev/null; then
     "$python" -m pip install --quiet --no-build-isolation --no-binary pyBKT pyBKT==1.4.3
     "$python" -c "$is_compiled"
 fi
+
+# The compiled kernel gives every class the first class's values, so the variants' forward passes
+# are checked against the pure one.
+if [ ! -d .venv-pybkt/pure/pyBKT ]; then
+    "$python" -m pip install --quiet --no-deps --no-cache-dir --only-binary pyBKT \
+        --target .venv-pybkt/pure pyBKT==1.4.3 "numpy<2.4"  # it fails on 2.4
+fi
