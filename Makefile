@@ -1,17 +1,55 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLED := .venv/installed
 
-.PHONY: demo test lint
+.PHONY: demo test test-all test-platforms lint docs dist bench
 
-$(BIN)/justlearned: setup.py
+demo: $(INSTALLED)
+	@mkdir -p demo
+	$(BIN)/justlearned simulate demo/log.txt --students 300 --replace
+	$(BIN)/justlearned run demo/log.txt --out demo/results --set input.keep=Class --replace
+	$(BIN)/justlearned report demo/results --html demo/report.html
+
+test: lint
+	$(BIN)/pytest
+
+test-all: lint
+	$(BIN)/pytest -m "" --ignore tests/platforms
+
+test-platforms: dist .venv-floor/installed
+	$(BIN)/pytest -m "" tests/platforms
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
+
+bench: $(INSTALLED)
+	$(BIN)/python tests/benchmarks/bench.py $(ONLY)
+
+# Build this where Python's version and the processor match the cluster's.
+dist: $(INSTALLED)
+	rm -rf build dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/pip install --quiet --target dist/environment dist/*.whl
+	tar -cf - -C dist/environment . | gzip -1 > dist/environment.tar.gz
+	mkdir dist/jars
+	cp $$($(BIN)/python -c "from justlearned.session import spark_session; \
+	    print(spark_session().conf.get('spark.jars').replace('file://', '').replace(',', ' '))") dist/jars
+
+$(INSTALLED): setup.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	@touch $@
 
-lint: $(BIN)/justlearned
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-
-test: lint
-	$(BIN)/pytest
+# The versions of Databricks 17.3 LTS. FLOOR_PYTHON must be Python 3.12.
+FLOOR_PYTHON ?= python3.12
+.venv-floor/installed: setup.py
+	$(FLOOR_PYTHON) -m venv .venv-floor
+	.venv-floor/bin/pip install --quiet --editable . pyspark==4.0.1 delta-spark==4.0.1 \
+	    pandas==2.2.3 numpy==2.1.3 pyarrow==19.0.1 scipy==1.15.1 pydantic==2.10.6 setuptools
+	@touch $@

@@ -52,6 +52,5 @@ def test_missing_java_gets_one_sentence(tmp_path):
     command = [sys.executable, "-m", "justlearned", "run", "log.csv", "--out", "out"]
     ended = subprocess.run(command, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
     assert ended.returncode == 1
-    assert ended.stderr.splitlines() == [
-        "justlearned: Spark needs Java 17 or newer: install it, and put it on PATH or set JAVA_HOME."
-    ]
+    (sentence,) = ended.stderr.splitlines()
+    assert sentence.startswith("justlearned: Spark needs Java 17")

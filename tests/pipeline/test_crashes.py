@@ -27,7 +27,7 @@ def logs(plain_log, plain_run, tmp_path_factory):
 
 @pytest.fixture(scope="module", params=[pytest.param("run", marks=pytest.mark.slow), "update"])
 def crashes(request, logs, plain_run, tmp_path_factory):
-    """The command, its unbroken results, and the destination at each stage and before each commit."""
+    """The command, its unbroken results, and a copy after each stage and before each commit."""
     folder = tmp_path_factory.mktemp("crashes")
     out, copies = shutil.copytree(plain_run, folder / "unbroken"), {}
     write, stage = Destination.write, Job.stage

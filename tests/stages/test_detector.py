@@ -74,7 +74,7 @@ def test_guess_and_slip_labels_worked_by_hand(spark):
         ".2D guess, .1D slip FROM VALUES (1, 0), (2, 1), (3, 1), (4, 0) AS t(opportunity, correct)"
     )
     rows = add_guess_slip_labels(steps).orderBy("opportunity").collect()
-    # Right, right: K = .81, U = .2 (.8 * .2 + .2 * .9). Right, wrong: K = .09, U = .2 (.8 * .8 + .02).
+    # Right, right: K = .81, U = .2 (.16 + .18). Right, wrong: K = .09, U = .2 (.64 + .02).
     slip, known = 0.81 / (0.81 + 0.162 + 0.8 * 0.068), 0.09 / (0.09 + 0.018 + 0.8 * 0.132)
     assert [row.context_slip_label for row in rows] == pytest.approx([slip, None, None, None])
     assert [row.context_guess_label for row in rows] == pytest.approx([None, 1 - known, None, None])

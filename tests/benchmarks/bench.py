@@ -1,0 +1,172 @@
+"""Every speed target, as ratios measured side by side. Run it on a quiet machine.
+
+    make bench                    all of it: about an hour on two cores, and 25 GB of disk
+    make bench ONLY="small live"  some sections
+
+Simulated logs get a fresh seed and number of KCs each time. SEED=n in the environment repeats one.
+"""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from measuring import command, measure, ratio
+
+import justlearned
+from clusters import standalone_cluster, submit_command
+from stored import read
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+SEED = int(os.environ.get("SEED", random.randrange(10**6)))
+KCS = random.Random(SEED).randrange(80, 200)
+HEAP = ("--set", "spark.memory=4g")
+
+
+def simulated(folder, name, rows, format="datashop", **world):
+    """A log of about this many rows. Returns it with its number of students."""
+    world = {"seed": SEED, "kcs": KCS, "steps_per_student": 400, "format": format} | world
+    even = {key: world[key] for key in ("seed", "kcs", "steps_per_student", "format")}
+    trial = justlearned.simulate(folder / "trial.txt", 200, replace=True, **even)
+    students = round(200 * rows / trial.n_rows)
+    log = justlearned.simulate(folder / name, students, **world)
+    print(f"  {name}: {log.n_rows:,} rows, {log.n_steps:,} steps, {students:,} students")
+    return log, students
+
+
+def run(label, log, *more):
+    out = log.with_name(f"{log.stem} {label}")
+    measured = command(label, "run", log, "--out", out, *HEAP, *more)
+    stages = read(out, "runs")["stage_seconds"][0]
+    print("      " + ", ".join(f"{name} {seconds:.0f}" for name, seconds in stages))
+    return measured, out
+
+
+def against_floor(log, label):
+    floor = measure(
+        "floor", sys.executable, HERE / "floor.py", log.path, f"{log.path}.floor", log.n_rows
+    )
+    whole, out = run("run", log.path)
+    ratio(f"run / floor, {label}", whole, floor, "at most 4")
+    return whole, out
+
+
+def fit(_folder):
+    subprocess.run([HERE / "build_pybkt.sh"], check=True)
+    subprocess.run([sys.executable, HERE / "bench_fit.py"], check=False)
+
+
+def small(folder):
+    log, _ = simulated(folder, "small.txt", 600_000)
+    whole, _ = against_floor(log, "600,000 transactions")
+    paper, _ = run("paper preset", log.path, "--preset", "paper")
+    ratio("paper preset / run", paper, whole, "at most 3")
+
+
+def large(folder):
+    tenth, _ = run("run", simulated(folder, "tenth.txt", 2_000_000)[0].path)
+    whole, _ = against_floor(simulated(folder, "large.txt", 20_000_000)[0], "20 million")
+    ratio("ten times the log", whole, tenth, "at most 11")
+
+
+def peer(folder):
+    subprocess.run([HERE / "build_pybkt.sh"], check=True)
+    log, _ = simulated(folder, "answers.csv", 20_000_000, "answers")
+    ours, _ = run("run --stop-after bkt", log.path, "--stop-after", "bkt")
+    python = ROOT / ".venv-pybkt/bin/python"
+    theirs = measure("pyBKT", python, HERE / "pybkt_peer.py", log.path, folder / "theirs.csv")
+    ratio("pyBKT / ours, file to parameters", theirs, ours, "at least 2")
+
+
+def nightly(folder):
+    log, students = simulated(folder, "store.txt", 5_000_000)
+    whole, out = run("run", log.path)
+    # Another seed gives the first 1% of the same students other work.
+    night = justlearned.simulate(folder / "night.txt", students // 100, seed=SEED + 1, kcs=KCS)
+    update = command("update", "update", night.path, "--out", out, *HEAP)
+    ratio("update of 1% of students / run", update, whole, "at most 0.33")
+    report = command("report", "report", out, "--html", folder / "report.html")
+    ratio("report / run", report, whole, "under 0.25")
+
+
+def skew(folder):
+    even, _ = run("even", simulated(folder, "even.txt", 1_000_000)[0].path)
+    shapes = {
+        "one KC with half the steps": (1_000_000, {"largest_kc_share": 0.5}),
+        "50,000 tiny KCs": (750_000, {"tiny_kcs": 50_000}),
+        "a student with 100,000 steps": (850_000, {"longest_student": 100_000}),
+        "a sequence of 50,000 answers": (930_000, {"longest_sequence": 50_000}),
+    }
+    for number, (name, (rows, world)) in enumerate(shapes.items()):
+        skewed, out = run(name, simulated(folder, f"skew{number}.txt", rows, **world)[0].path)
+        assert read(out, "steps")["p_j"].between(0, 1).all()
+        assert read(out, "kc_params")["log_likelihood"].between(-1e9, 0).all()
+        ratio(f"{name} / even", skewed, even, "at most 2")
+
+
+def commands(folder):
+    for rows in (20_000, 2_000_000):
+        log, students = simulated(folder, f"{rows}.txt", rows)
+        command("simulate", "simulate", folder / f"{rows} again.txt", "--students", students)
+        command("inspect", "inspect", log.path)
+        _, out = run("run", log.path)
+        command("sql", "sql", out, "SELECT kc, avg(p_j) FROM steps GROUP BY kc")
+        command("report", "report", out, "--html", folder / f"{rows}.html")
+        command("run --model", "run", log.path, "--model", out, "--out", folder / f"{rows} scored")
+        command("validate", "validate", out)
+        command("compare", "compare", out)
+
+
+def executors(folder):
+    subprocess.run(["make", "-s", "-C", ROOT, "dist"], check=True)
+    log, _ = simulated(folder, "cluster.txt", 2_000_000)
+    timings = []
+    with standalone_cluster(folder) as cluster:
+        for cores in (1, 2):
+            line, env = submit_command(cluster.url, "run", "--total-executor-cores", cores)
+            out = ("--out", folder / f"on {cores}")
+            timings.append(measure(f"{cores} executor(s)", *line, log.path, *out, env=env))
+    ratio("one executor / two", *timings, "none")
+
+
+def live(folder):
+    log, _ = simulated(folder, "live.csv", 100_000, "plain", longest_student=20_000)
+    _, out = run("run", log.path)
+    rows = pd.read_csv(log.path, dtype=str, keep_default_na=False).to_dict("records")
+    detector = justlearned.LiveDetector.load(out)
+    detector.observe(rows[0] | {"student_id": "warming up"})
+
+    def speed(part):
+        started = time.perf_counter()
+        for row in part:
+            detector.observe(row)
+        return f"{len(part) / (time.perf_counter() - started):,.0f}"
+
+    longest = [row for row in rows if row["student_id"] == rows[0]["student_id"]]
+    first, _, last = speed(longest[:3000]), speed(longest[3000:-3000]), speed(longest[-3000:])
+    print(f"* live actions a second: {speed(rows[len(longest) :])} (target: at least 10,000)")
+    print(f"* one student's first and last 3,000 of {len(longest):,}: {first} and {last}")
+    print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
+
+
+SECTIONS = (fit, small, large, peer, nightly, skew, commands, executors, live)
+
+if __name__ == "__main__":
+    by_name = {section.__name__: section for section in SECTIONS}
+    print(f"SEED={SEED}, {KCS} KCs, {os.cpu_count()} cores")
+    for name in sys.argv[1:] or by_name:
+        print(f"\n{name}", flush=True)
+        folder = Path(tempfile.mkdtemp(prefix="justlearned-bench-"))
+        try:
+            by_name[name](folder)
+        finally:
+            shutil.rmtree(folder)

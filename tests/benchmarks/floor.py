@@ -1,0 +1,23 @@
+"""The least that Spark must do with a log: read it, shuffle and sort it by student, write it.
+
+    python floor.py LOG OUT N_ROWS
+
+It gets the session and the number of partitions that the pipeline gets.
+"""
+
+import sys
+from pathlib import Path
+
+from justlearned.session import spark_session
+from justlearned.settings.spark import SparkSettings
+from justlearned.stages.buckets import bucket_count
+
+log, out, n_rows = sys.argv[1:]
+with Path(log).open() as file:
+    names = file.readline().rstrip("\n").split("\t")
+student = f"c{names.index('Anon Student Id')}"
+spark = spark_session(SparkSettings(memory="4g"))
+schema = ", ".join(f"c{position} string" for position in range(len(names)))
+rows = spark.read.csv(log, schema=schema, sep="\t", header=True)
+shuffled = rows.repartition(bucket_count(int(n_rows)), student).sortWithinPartitions(student)
+shuffled.write.format("delta").save(out)

@@ -1,0 +1,125 @@
+"""The same tables from every way of running. `make test-platforms` builds what these need."""
+
+import shutil
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import clusters
+import justlearned
+from clusters import DIST, ROOT, environment
+from stored import assert_same, read, saved
+
+pytestmark = pytest.mark.slow
+
+# Serverless compute refuses all of these.
+WITHOUT_CACHING = """
+from pyspark.sql.connect.conf import RuntimeConf
+from pyspark.sql.connect.dataframe import DataFrame
+from justlearned.cli import main
+DataFrame.cache = DataFrame.persist = DataFrame.checkpoint = DataFrame.localCheckpoint = None
+RuntimeConf.set = None
+main()
+"""
+
+
+@pytest.fixture
+def log(plain_run):
+    return plain_run.parent / "log.csv"
+
+
+def call(*line, cwd, env=None):
+    ended = subprocess.run(line, cwd=cwd, env=env or environment(), capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr[-3000:]
+    return ended.stdout
+
+
+def start_until(words, line, cwd, env):
+    """The process, once its progress has shown these words."""
+    process = psutil.Popen(line, cwd=cwd, env=env, stderr=subprocess.PIPE, text=True)
+    assert any(words in progress for progress in process.stderr)
+    return process
+
+
+def test_a_standalone_cluster_that_loses_an_executor(log, plain_run, tmp_path):
+    assert subprocess.run(
+        [clusters.BARE_PYTHON, "-c", "import justlearned"], check=False
+    ).returncode
+    with clusters.standalone_cluster(tmp_path) as cluster:
+        line, env = clusters.submit_command(cluster.url, "run")
+        job = start_until("detector ...", [*line, log, "--out", tmp_path / "out"], tmp_path, env)
+        time.sleep(3)
+        executors = [worker.children()[0] for worker in cluster.workers]
+        executors[0].kill()
+        _, rest = job.communicate()
+        assert job.returncode == 0, rest[-3000:]
+    assert "Lost executor" in rest
+    assert_same(tmp_path / "out", plain_run)
+
+
+def test_spark_connect_without_caching_into_a_folder_and_a_schema(
+    plain_log, log, plain_run, tmp_path
+):
+    halves = [saved(plain_log[half::2], tmp_path / f"{half}.csv") for half in (0, 1)]
+    with clusters.connect_server(tmp_path) as url:
+
+        def remotely(*arguments):
+            env = environment(SPARK_REMOTE=url, TZ="America/Los_Angeles")
+            return call(sys.executable, "-c", WITHOUT_CACHING, *arguments, cwd=tmp_path, env=env)
+
+        remotely("run", log, "--out", "out")
+        remotely("run", halves[0], "--schema", "nightly", "--model", "out")
+        remotely("update", halves[1], "--schema", "nightly")
+        remotely("report", "--schema", "nightly", "--html", "report.html")
+        remotely("validate", "--schema", "nightly")
+        remotely("compare", "--schema", "nightly", "--variant", "forgetting")
+        assert "24" in remotely(
+            "sql", "--schema", "nightly", "SELECT count(*) FROM student_summary"
+        )
+    assert_same(tmp_path / "out", plain_run)
+    in_catalog = tmp_path / "spark-warehouse/nightly.db"
+    assert_same(in_catalog, plain_run, ["steps", "curves"], ignoring=["fold", "p_j_cv"])
+
+
+def test_the_databricks_floor_versions(plain_log, log, plain_run, tmp_path):
+    floor = ROOT / ".venv-floor/bin/justlearned"
+    env = {key: value for key, value in environment().items() if key != "SPARK_HOME"}
+    call(floor, "run", log, "--out", "out", cwd=tmp_path, env=env)
+    assert_same(tmp_path / "out", plain_run)
+    more = saved(plain_log.head(99).assign(student_id="new"), tmp_path / "more.csv")
+    call(floor, "update", more, "--out", "out", cwd=tmp_path, env=env)
+    call(floor, "report", "out", "--html", "report.html", cwd=tmp_path, env=env)
+    assert "new" in set(read(tmp_path / "out", "student_summary")["student_id"])
+
+
+def test_installs_from_the_wheel_and_from_git_run_outside_the_checkout(log, plain_run, tmp_path):
+    call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/justlearned"
+    (wheel,) = DIST.glob("*.whl")
+    for name, source in {"wheel": wheel.as_uri(), "git": f"git+{ROOT.as_uri()}"}.items():
+        call(pip, "install", f"justlearned[spark] @ {source}", cwd=tmp_path)
+        call(command, "run", log, "--out", name, cwd=tmp_path)
+        call(command, "report", name, "--html", f"{name}.html", cwd=tmp_path)
+        assert_same(tmp_path / name, plain_run)
+        call(pip, "uninstall", "--yes", "justlearned", cwd=tmp_path)
+
+
+def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(log, plain_run, tmp_path):
+    out = shutil.copytree(plain_run, tmp_path / "out")
+    line = [sys.executable, "-m", "justlearned", "run", log, "--out", out]
+    driver = start_until("ingest ...", [*line, "--preset", "paper"], tmp_path, environment())
+    with pytest.raises(justlearned.JustLearnedError, match=f"process {driver.pid}"):
+        justlearned.run(log, out)
+    assert any("publish ..." in progress for progress in driver.stderr)
+    while len(list(out.glob("*/_delta_log/*1.json"))) < 4:
+        time.sleep(0.02)
+    clusters.kill_tree(driver)
+
+    survivor = justlearned.open_results(out)
+    assert survivor.run.run_number == 1
+    assert {row.scored_by for row in survivor.table("curves").collect()} == {"enhanced"}
+    call(*line, cwd=tmp_path)
+    assert_same(out, plain_run)
