@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from justlearned.drafts import draft_of
 from justlearned.simulation.exports import Columns
 
 
@@ -16,23 +16,19 @@ from justlearned.simulation.exports import Columns
 def delimited_file(path: Path, delimiter: str) -> Iterator[Callable[[Columns], int]]:
     """Gives a function that adds rows and counts them. The file appears only once it is whole."""
     options = csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".simulating-") as folder:
-        draft = Path(folder, path.name)
-        with pa.output_stream(draft) as stream:
-            started = False
+    with draft_of(path) as draft, pa.output_stream(draft) as stream:
+        started = False
 
-            def write(columns: Columns) -> int:
-                nonlocal started
-                rows = _table(columns)
-                if not started:
-                    stream.write(f"{delimiter.join(rows.column_names)}\n".encode())
-                    started = True
-                csv.write_csv(rows, stream, options)
-                return len(rows)
+        def write(columns: Columns) -> int:
+            nonlocal started
+            rows = _table(columns)
+            if not started:
+                stream.write(f"{delimiter.join(rows.column_names)}\n".encode())
+                started = True
+            csv.write_csv(rows, stream, options)
+            return len(rows)
 
-            yield write
-        draft.replace(path)
+        yield write
 
 
 def _table(columns: Columns) -> pa.Table:

@@ -61,18 +61,15 @@ def simulate(
     curriculum = draw_curriculum(chosen, np.random.default_rng([seed, 0]))
     numeric_ids = format == "assistments"
     n_rows = n_steps = 0
-    try:
-        with ExitStack() as stack:
-            delimiter = "\t" if format == "datashop" else _delimiter(path)
-            write = stack.enter_context(delimited_file(path, delimiter))
-            truths = [stack.enter_context(delimited_file(p, _delimiter(p))) for p in outputs[1:]]
-            for batch in _batches(students, chosen, curriculum, numeric_ids, seed):
-                n_rows += write(LAYOUTS[format](batch))
-                n_steps += len(batch.steps)
-                for write_truth in truths:
-                    write_truth(true_states(batch))
-    except OSError as error:
-        raise JustLearnedError(f"Cannot write the log: {error}. Choose another place.") from None
+    with ExitStack() as stack:
+        delimiter = "\t" if format == "datashop" else _delimiter(path)
+        write = stack.enter_context(delimited_file(path, delimiter))
+        truths = [stack.enter_context(delimited_file(p, _delimiter(p))) for p in outputs[1:]]
+        for batch in _batches(students, chosen, curriculum, numeric_ids, seed):
+            n_rows += write(LAYOUTS[format](batch))
+            n_steps += len(batch.steps)
+            for write_truth in truths:
+                write_truth(true_states(batch))
     return SimulatedLog(path, format, n_rows, n_steps, _true_parameters(curriculum, numeric_ids))
 
 
@@ -84,8 +81,8 @@ def _check(outputs: list[Path], students: int, format: str, seed: int, replace: 
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise JustLearnedError("The log and the truth need two different files.")
     for path in outputs:
-        if path.exists() and not (replace and path.is_file()):
-            raise JustLearnedError(f"{path} exists. Choose another name, or --replace a file.")
+        if path.exists() and not replace:
+            raise JustLearnedError(f"{path} exists. Choose another name, or add --replace.")
 
 
 def _delimiter(path: Path) -> str:

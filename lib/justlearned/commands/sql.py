@@ -1,0 +1,30 @@
+"""Query the tables by name."""
+
+import argparse
+from pathlib import Path
+
+from justlearned.commands.options import add_results, results_from
+from justlearned.errors import JustLearnedError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_results(parser)
+    parser.add_argument("query", metavar="QUERY", help="a SELECT, SHOW TABLES or DESCRIBE name")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--rows", type=int, default=200, metavar="N", help="rows to print [200]")
+    output.add_argument("--csv", type=Path, metavar="FILE", help="write all rows, for spreadsheets")
+    output.add_argument("--parquet", type=Path, metavar="FILE", help="write all rows, unchanged")
+
+
+def execute(args: argparse.Namespace) -> None:
+    from justlearned.tables.exports import as_text, write_csv, write_parquet
+    from justlearned.tables.queries import query
+
+    if not 1 <= args.rows <= 1_000_000:
+        raise JustLearnedError("--rows takes 1 to 1000000. For more, use --csv or --parquet.")
+    rows = query(results_from(args), args.query)
+    if path := args.csv or args.parquet:
+        n_rows = (write_csv if args.csv else write_parquet)(rows, path)
+        print(f"Rows written to {path}: {n_rows:,}.")
+    else:
+        print(as_text(rows, args.rows))

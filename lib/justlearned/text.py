@@ -1,0 +1,7 @@
+"""Showing text that came from a log."""
+
+
+def printable(text: str, longest: int | None = None) -> str:
+    """On one line, with control characters spelt out so that nothing acts on them."""
+    shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return shown if longest is None or len(shown) <= longest else f"{shown[: longest - 1]}…"
