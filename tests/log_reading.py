@@ -14,7 +14,7 @@ def open_log(spark, *logs, **settings):
 def rows_of(spark, *logs, **settings):
     """Every row in source order, with `time` in seconds since 1970."""
     rows = open_log(spark, *logs, **settings).rows
-    found = rows.selectExpr("* EXCEPT (time)", "unix_micros(time) / 1e6 AS time").collect()
+    found = rows.selectExpr("* EXCEPT (time)", "unix_micros(time) / 1e6D AS time").collect()
     return sorted((row.asDict() for row in found), key=lambda r: (r["file_number"], r["position"]))
 
 

@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 from justlearned.logs import files, remote
 from justlearned.logs.head import DAMAGE, Head, unreadable
 from justlearned.logs.source import Source
-from justlearned.logs.sql import is_in, literal
+from justlearned.logs.sql import holds_any, is_in, literal, rewritten
 
 _ROWS_IN_BATCH = 5_000
 _RECORDS = "_source string, _file int, _line string, _position bigint"
@@ -125,18 +125,24 @@ def _batches(records: Iterator[str], name: str, number: int) -> Iterator[pa.Reco
 
 
 def split_lines(lines: DataFrame, heads: Sequence[Head]) -> DataFrame:
-    """Drops the header and title lines, and adds `_cells`, with any quotes still on them."""
-    separator, width = heads[0].separator, len(heads[0].names)
+    """Drops the header and title lines, and adds `_cells`."""
+    separator = heads[0].separator
     tops = {line for head in heads for line in head.top}
     tops |= {f"\ufeff{head.top[-1]}" for head in heads}  # in files that were joined end to end
-    quick = f"split(_line, {literal(re.escape('|') if separator == '|' else separator)})"
-    careful = (
-        f"regexp_extract_all(_line || {literal(separator)}, "
-        f"{literal(files.cell_pattern(separator))}, 1)"
-    )
-    has_quote = "contains(_line, '\"')"
-    if separator == "\t":  # quotes are common here, but a tab within them is not
-        tabs = "octet_length(_line) - octet_length(replace(_line, '\\t'))"
-        has_quote += f" AND {tabs} != {width - 1}"
-    cells = f"IF({has_quote}, {careful}, {quick}) AS _cells"
+    opens_cell = [f'{separator}"', f'{separator} "', '  "']
+    opens = f"""{holds_any("_line", opens_cell)} OR startswith(ltrim(_line), '"')"""
+    is_quoted = f"""contains(_line, '"') AND ({opens})"""
+    bare = f"split(_line, {literal(separator.replace('|', '[|]'))})"
+    cells = f"IF({is_quoted}, {_quoted_cells(separator)}, {bare}) AS _cells"
     return lines.where(f"NOT ({is_in('_line', tops)})").selectExpr("*", cells)
+
+
+def _quoted_cells(separator: str) -> str:
+    """What `files.split_cells` does. Each cell becomes: quoted text, a mark, bare text, an end."""
+    mark, end = "\x1e", "\x1f"
+    line = f"replace(replace(_line, {literal(mark)}), {literal(end)}) || {literal(separator)}"
+    rewrites = (
+        (files.cell_pattern(separator), rf"\g<1>{mark}\g<2>{end}"),
+        (rf'{mark}([^{end}]*+)(?:{end}\z)?|"(")', r"\g<1>\g<2>"),
+    )
+    return f"split({rewritten(line, rewrites)}, {literal(end)})"

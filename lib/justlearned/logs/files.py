@@ -11,25 +11,24 @@ from typing import IO, cast
 
 from justlearned.logs.reasons import MAX_LINE
 
-QUOTED = '"(?:[^"]++|"")*+"'
-"""A well-formed quoted cell. Any other quotation mark is data, as in DataShop's exports."""
-
+_IN_QUOTES = '(?:[^"]++|"")*+'
 _CHUNK = 1 << 22
 
 
 def cell_pattern(separator: str) -> str:
-    """Matches each cell, in Python and in Java, of a record with one more separator at its end."""
-    return f"( *{QUOTED} *|[^{separator}]*)[{separator}]"
+    """Matches each cell, in Python and in Java, of a record with one more separator at its end.
+
+    The first group is the inside of a well-formed quoted cell, and the second any other cell.
+    Quotation marks in those are data, as in DataShop's exports.
+    """
+    return f'(?: *+"({_IN_QUOTES})" *|([^{separator}]*+))[{separator}]'
 
 
 def split_cells(record: str, separator: str) -> list[str]:
     if '"' not in record:
         return [cell.strip(" ") for cell in record.split(separator)]
-    cells = (cell.strip(" ") for cell in re.findall(cell_pattern(separator), record + separator))
-    return [
-        cell[1:-1].replace('""', '"').strip(" ") if re.fullmatch(QUOTED, cell) else cell
-        for cell in cells
-    ]
+    cells = re.findall(cell_pattern(separator), record + separator)
+    return [(quoted.replace('""', '"') + bare).strip(" ") for quoted, bare in cells]
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
@@ -62,10 +61,10 @@ def lines(content: IO[bytes], encoding: str) -> Iterator[str]:
 
 def records(lines: Iterable[str], separator: str) -> Iterator[str]:
     """Joins the lines that one quoted cell spans. A quote that never closes well joins nothing."""
-    inside, closed = '(?:[^"]++|"")*+', f" *(?:[{separator}]|$)"
-    opens = re.compile(f'(?>{cell_pattern(separator)})*? *"{inside}').fullmatch
-    goes_on = re.compile(inside).fullmatch
-    closes = re.compile(f'{inside}"{closed}').match
+    ends_line = f' *"{_IN_QUOTES}" *$'
+    opens = re.compile(f'(?>(?!{ends_line}){cell_pattern(separator)})*? *"{_IN_QUOTES}').fullmatch
+    goes_on = re.compile(_IN_QUOTES).fullmatch
+    closes = re.compile(f'{_IN_QUOTES}" *(?:[{separator}]|$)').match
     held: list[str] = []
     size = 0
     for line in lines:

@@ -42,11 +42,12 @@ class Header:
         alike = self._by_key.get(key(name), []) if name else []
         return tuple([at for at in alike if self.names[at] == name] or alike)
 
-    def lacks(self, name: str) -> str:
-        """The sentences that say that `name` is not here, and what is."""
-        near = closest(name, self.names)
-        guess = f" Is it {near!r}?" if near else ""
-        return f"has no column {name!r}.{guess} Its columns are: {listed(self.names)}."
+    def lacks(self, *names: str) -> str:
+        """The sentences that say that `names` are not here, and what is."""
+        near = [repr(other) for name in names if (other := closest(name, self.names))]
+        guess = f" Is it {' and '.join(near)}?" if near else ""
+        absent = " or ".join(map(repr, names))
+        return f"has no column {absent}.{guess} Its columns are: {listed(self.names)}."
 
     def kc_models(self) -> dict[str, tuple[int, ...]]:
         models = self._qualified(_KC)

@@ -124,15 +124,13 @@ def _columns(
 def _require_columns(layout: Layout) -> None:
     format, header = layout.format, layout.header
     needed = [*REQUIRED, *(["problem", "step"] if layout.grain in ("view", "visit") else [])]
-    for column in needed:
-        if column in layout.columns or column not in format.columns:
-            continue
-        if column == "kc" and layout.kc_models:
-            continue
-        expected = (*format.columns[column], "KC (model name)")[0]
+    present = {*layout.columns, *(["kc"] if layout.kc_models else [])}
+    if absent := [name for name in needed if name not in present]:
+        expected = [(*format.columns[column], "KC (model name)")[0] for column in absent]
+        mapping = " ".join(f"--set input.columns.{column}=NAME" for column in absent)
         raise JustLearnedError(
-            f"{layout.source}, read as {format.title}, {header.lacks(expected)} "
-            f"Add that column, or name the one to use with --set input.columns.{column}=NAME."
+            f"{layout.source} ({format.title}) {header.lacks(*expected)} "
+            f"Add what is missing, or say what to use: {mapping}"
         )
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from justlearned.logs.sql import Rewrites, case, is_in, literal, matches, rewrite, rewritten
+from justlearned.logs.sql import Rewrites, case, is_in, literal, matches, rarely, rewrite, rewritten
 
 YES = frozenset({"true", "t", "yes", "y"})
 NO = frozenset({"false", "f", "no", "n"})
@@ -13,7 +13,7 @@ DECIMAL_COMMA = r"^[+-]?\d*,\d+$"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = "[ '\u00a0\u202f]"
 _NUMERIC_ANSWER = r"^[+-]?\$?(\d[\d,]*\.?\d*|\.\d+)(( \d+)?/\d+)? ?%?$"
-_UNGROUP = ((r"^(-?[1-9]\d{0,2})[.,](?!000)(\d{3})$", r"\g<1>\g<2>"),)
+_UNGROUP = ((r"^(-?[1-9]\d{0,2})[.,](\d{3})$", r"\g<1>\g<2>"),)
 _BARE_ID = ((r"^(\d+)[.,]0$", r"\g<1>"),)
 
 _is_plain = re.compile(_PLAIN, re.ASCII).match
@@ -31,11 +31,12 @@ def _to_plain(decimal_comma: bool | None) -> Rewrites:
     )
 
 
-def number_sql(text: str, decimal_comma: bool | None) -> str:
+def number_sql(text: str, decimal_comma: bool | None, first: Rewrites = ()) -> str:
     """A finite double, or null. Bare digits, the common case, meet no regular expression."""
-    plain = f"regexp_extract({rewritten(text, _to_plain(decimal_comma))}, {literal(_PLAIN)}, 0)"
-    is_bare = f"btrim({text}, '0123456789') IN ('', '.')"
-    digits = case([(f"{text} IS NULL", "NULL"), (is_bare, text)], f"nullif({plain}, '')")
+    plain = rewritten(text, first + _to_plain(decimal_comma))
+    unusual = rarely(f"regexp_substr({plain}, {literal(_PLAIN)})")
+    is_bare = f"btrim({text}, '0123456789') " + ("= ''" if first else "IN ('', '.')")
+    digits = case([(f"{text} IS NULL", "NULL"), (is_bare, text)], unusual)
     return f"nanvl(try_cast({digits} AS DOUBLE) % 1e308, NULL)"  # infinity leaves NaN
 
 
@@ -50,8 +51,7 @@ def number(text: str, decimal_comma: bool | None) -> float | None:
 
 def count_sql(text: str) -> str:
     """A number that is whole by nature, so that 32.454 and 32,454 both have a thousands mark."""
-    ungrouped = rewritten(text, _UNGROUP)
-    return f"IF(substr({text}, -4, 1) IN ('.', ','), {ungrouped}, {text})"
+    return number_sql(text, True, first=_UNGROUP)
 
 
 def count(text: str) -> float | None:
@@ -61,16 +61,17 @@ def count(text: str) -> float | None:
 def id_sql(text: str) -> str:
     """A numeric id without the `.0` that data frames add."""
     bare = rewritten(text, _BARE_ID)
-    return f"IF(substr({text}, -2) IN ('.0', ',0'), {bare}, {text})"
+    return f"IF(substr({text}, -2) IN ('.0', ',0'), {rarely(bare)}, {text})"
 
 
 def bare_id(text: str | None) -> str | None:
     return rewrite(text, _BARE_ID) if text and text.endswith((".0", ",0")) else text
 
 
-def flag_sql(text: str, as_number: str) -> str:
+def flag_sql(text: str) -> str:
     words = [(is_in(f"lower({text})", YES), "true"), (is_in(f"lower({text})", NO), "false")]
-    return case([(f"{as_number} IS NOT NULL", f"{as_number} > 0"), *words])
+    usual = [(f"{text} IS NULL", "NULL"), (f"{text} IN ('0', '1')", f"{text} = '1'")]
+    return case(usual, rarely(case(words, f"{number_sql(text, True)} > 0")))
 
 
 def flag(text: str) -> bool | None:

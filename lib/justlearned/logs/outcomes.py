@@ -1,7 +1,7 @@
 """What an outcome means: in SQL, and for one value in Python."""
 
-from justlearned.logs.numbers import NO, YES, number
-from justlearned.logs.sql import case, holds_any, is_in, literal
+from justlearned.logs.numbers import NO, YES, number, number_sql
+from justlearned.logs.sql import case, holds_any, is_in, literal, rarely
 from justlearned.settings.input import InputSettings
 
 GRADED = ("correct", "incorrect", "hint")
@@ -21,9 +21,19 @@ _PARTS = {
 }
 
 
-def meaning_sql(word: str, score: str, settings: InputSettings, datashop: bool) -> str:
+def meaning_sql(text: str, settings: InputSettings, datashop: bool) -> str:
     """correct, incorrect, hint or ignore. Null for an outcome that has no meaning."""
-    branches = [(f"{word} IS NULL", "ignore")]
+    usual = [(f"{text} IS NULL", "'ignore'")] + [
+        (f"{text} = '{word}'", literal(meaning(word, settings, datashop) or ""))
+        for word in ("1", "0", *GRADED, *map(str.upper, GRADED))
+    ]
+    read = f"named_struct('word', lower({text}), 'score', {number_sql(text, True)})"
+    by_rule = _by_rule_sql("_given.word", "_given.score", settings, datashop)
+    return case(usual, rarely(by_rule, given=read))
+
+
+def _by_rule_sql(word: str, score: str, settings: InputSettings, datashop: bool) -> str:
+    branches = []
     for text, meant in settings.outcomes.items():
         code = number(text, True)
         same = f"{word} = {literal(text.lower())}" if code is None else f"{score} = {code!r}D"

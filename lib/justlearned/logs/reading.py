@@ -81,10 +81,10 @@ def _open(
 def _date_order_shown(groups: Sequence[Group], settings: InputSettings) -> str | None:
     """Searches the whole log for one date that settles it. A contrary one stops the run later."""
     shown = [
-        rows.texts(cells, layout, head.separator, settings).selectExpr(
+        rows.texts(cells, layout, settings).selectExpr(
             f"{times.date_order_sql('text_time')} AS shown"
         )
-        for cells, (head, layout) in groups
+        for cells, (_, layout) in groups
     ]
     found = _union(shown).where("shown != 'either'").first()
     return str(found[0]) if found else None

@@ -7,16 +7,15 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs import numbers, times, values
 from justlearned.logs.formats.format import IDENTIFYING
 from justlearned.logs.header import listed
-from justlearned.logs.layout import REQUIRED, Layout
-from justlearned.logs.reasons import MAX_KCS, MAX_LINE, Reason
-from justlearned.logs.sql import case, literal, matches
+from justlearned.logs.layout import Layout
+from justlearned.logs.reasons import MAX_KCS, Reason
+from justlearned.logs.sql import case, literal, matches, rarely
 from justlearned.logs.values import Stage
-from justlearned.logs.where import joined_cells, kept_positions, row_condition
+from justlearned.logs.where import joined_cells, kept_names, kept_positions, row_condition
 from justlearned.settings.input import InputSettings
 from justlearned.tables.logs import TRANSACTIONS
 
 _STORED_TEXT = 10_000
-_BLANK = f'^[{values.PADDING},;|"\x1a]*$'
 
 
 def needed_positions(layout: Layout, settings: InputSettings) -> set[int]:
@@ -24,9 +23,13 @@ def needed_positions(layout: Layout, settings: InputSettings) -> set[int]:
     return {at for group in groups for at in group} | row_condition(layout, settings).positions
 
 
-def texts(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
-    stages = values.cell_stages(needed_positions(layout, settings), quoted=bool(separator))
-    return _staged(cells, [*stages, values.text_stage(layout, settings)])
+def texts(cells: DataFrame, layout: Layout, settings: InputSettings) -> DataFrame:
+    """All that is taken from `_cells`, which later projections then need not carry."""
+    stage = values.text_stage(layout, settings) | {"_misshapen": values.misshapen(layout)}
+    if kept := kept_positions(layout, settings):
+        pairs = (f"{literal(name)}, nullif({joined_cells(at)}, '')" for name, at in kept.items())
+        stage["_kept"] = f"map({', '.join(pairs)})"
+    return _staged(_with_filter(cells, layout, settings), [stage])
 
 
 def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
@@ -35,14 +38,14 @@ def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSet
     if decimal_comma is None and separator == ";":
         decimal_comma = True
     fields = _fields(layout, settings)
-    faults = _faults(layout, settings, decimal_comma)
+    faults = _faults(layout, fields, settings, decimal_comma)
     uses = [*fields.values(), *(condition for condition, _ in faults)]
     read = _staged(
-        _with_filter(texts(cells, layout, separator, settings), layout, settings),
+        texts(cells, layout, settings),
         [
             *values.value_stages(layout, settings, uses, decimal_comma),
-            {f"_as_{name}": sql for name, sql in fields.items()},
-            {"_verdict": _verdict(layout, settings, faults)},
+            {f"_as_{name}": sql for name, sql in fields.items()}
+            | {"_verdict": _verdict(layout, settings, faults)},
         ],
     )
     is_rejected = "_verdict NOT IN ('used', 'blank', 'filtered')"
@@ -55,7 +58,7 @@ def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSet
 
 
 def _staged(frame: DataFrame, stages: list[Stage]) -> DataFrame:
-    for stage in stages:
+    for stage in filter(None, stages):
         frame = frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in stage.items()))
     return frame
 
@@ -83,14 +86,16 @@ def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
     fields |= {"source": "_source", "file_number": "_file", "position": "_position"}
     fields |= {"grain": literal(layout.grain), "kcs": "_kcs"} | layout.fields
     fields["outcome"] = f"nullif({fields['outcome']}, 'ignore')"
+    if "is_number" in fields:
+        fields["is_number"] = f"IF({fields['outcome']} = 'hint', NULL, {fields['is_number']})"
     if "time" in has:
         fields["time"], fields["school_clock"] = (
             "instant_time",
-            values.school_clock("time", settings),
+            values.school_clock("time", layout, settings),
         )
     if "time" in has and "start" in has:
         fields["time"] = "IF(text_time IS NULL, instant_start, instant_time)"
-        at_start = values.school_clock("start", settings)
+        at_start = values.school_clock("start", layout, settings)
         fields["school_clock"] = f"IF(text_time IS NULL, {at_start}, {fields['school_clock']})"
     if "order" in has:
         fields["sequence"] = "number_order"
@@ -101,60 +106,53 @@ def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
     if has.get("kc_name", has["kc"]) != has["kc"]:
         is_named = "size(_kcs) = 1 AND text_kc_name IS NOT NULL"
         fields["kc_names"] = f"IF({is_named}, map(_kcs[0], text_kc_name), NULL)"
-    if kept := kept_positions(layout, settings):
-        pairs = (f"{literal(name)}, nullif({joined_cells(at)}, '')" for name, at in kept.items())
-        fields["kept"] = f"map({', '.join(pairs)})"
+    if kept_names(settings):
+        fields["kept"] = "_kept"
     return fields
 
 
 def _faults(
-    layout: Layout, settings: InputSettings, decimal_comma: bool | None
+    layout: Layout, fields: Stage, settings: InputSettings, decimal_comma: bool | None
 ) -> list[tuple[str, Reason]]:
     """What can be wrong with a row's values. The first that holds is its reason."""
     has = layout.columns
     garbled = " OR ".join(f"contains({text}, '\\uFFFD')" for text in ("text_student_id", "text_kc"))
+    score = numbers.number_sql("text_correct", True)
     faults = [
         ("text_student_id IS NULL", Reason.NO_STUDENT),
         (garbled, Reason.ENCODING),
         (f"size(_kcs) > {MAX_KCS}", Reason.MANY_KCS),
-        ("meant IS NULL AND _score IS NOT NULL", Reason.SCORE),
+        (f"meant IS NULL AND {rarely(score)} IS NOT NULL", Reason.SCORE),
         ("meant IS NULL", Reason.OUTCOME),
     ]
     for column in layout.decimal_columns if decimal_comma is None else ():
         either = matches(f"text_{column}", numbers.EITHER_COMMA)
         faults.append((f"contains(text_{column}, ',') AND {either}", Reason.COMMA))
     if "time" in has:
-        shown = f"_as_time IS NULL AND {times.date_order_sql('text_time')}"
+        unread = f"{fields['time']} IS NULL"
+        shown = f"{unread} AND {rarely(times.date_order_sql('text_time'))}"
         other = "'month_first'" if settings.date_order == "day_first" else "'day_first'"
         faults += [
             (f"{shown} = {other}", Reason.OTHER_DATE_ORDER)
             if settings.date_order
             else (f"{shown} IS NOT NULL", Reason.DATE_ORDER),
-            ("_as_time IS NULL AND text_time IS NULL", Reason.NO_TIME),
-            ("_as_time IS NULL", Reason.TIME),
+            (f"{unread} AND text_time IS NULL", Reason.NO_TIME),
+            (unread, Reason.TIME),
         ]
     if "order" in has:
         needed = "text_order IS NOT NULL" if "time" in has else "true"
         faults.append((f"number_order IS NULL AND {needed}", Reason.ORDER))
     if "attempt" in has:
-        faults.append(("_as_attempt IS NULL AND text_attempt IS NOT NULL", Reason.ATTEMPT))
+        faults.append((f"{fields['attempt']} IS NULL AND text_attempt IS NOT NULL", Reason.ATTEMPT))
     return faults
 
 
 def _verdict(layout: Layout, settings: InputSettings, faults: list[tuple[str, Reason]]) -> str:
     """used, blank, filtered, or the reason for rejecting the row."""
-    width = len(layout.header.names)
-    last_required = max(layout.columns[column][0] for column in REQUIRED)
-    beyond = f"array_join(slice(_cells, {width + 1}, size(_cells)), '')"
-    shape = [
-        (f"octet_length(_line) > {MAX_LINE} AND length(_line) > {MAX_LINE}", Reason.LONG_LINE),
-        (f"size(_cells) > {width} AND NOT {matches(beyond, _BLANK)}", Reason.MANY_CELLS),
-        (f"size(_cells) <= {last_required}", Reason.FEW_CELLS),
-    ]
     return case(
         [
-            (f"text_student_id IS NULL AND {matches('_line', _BLANK)}", "'blank'"),
-            *((condition, literal(reason.text)) for condition, reason in shape),
+            (f"text_student_id IS NULL AND {matches('_line', values.BLANK)}", "'blank'"),
+            ("_misshapen IS NOT NULL", "_misshapen"),
             *((condition, "'filtered'") for condition in _unwanted(layout, settings)),
             *((condition, literal(reason.text)) for condition, reason in faults),
         ],
@@ -168,8 +166,8 @@ def _unwanted(layout: Layout, settings: InputSettings) -> list[str]:
             f"{layout.source} does not say which problems are scaffolds. Turn off "
             "input.main_problems_only, or name the column in input.columns.scaffold."
         )
-    conditions = {"NOT _wanted": settings.where, "_as_is_scaffold": settings.main_problems_only}
-    return [condition for condition, asked in conditions.items() if asked]
+    scaffolds = [layout.fields["is_scaffold"]] if settings.main_problems_only else []
+    return ["NOT _wanted", *scaffolds] if settings.where else scaffolds
 
 
 def _final(layout: Layout, fields: dict[str, str]) -> list[str]:

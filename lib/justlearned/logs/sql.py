@@ -32,6 +32,15 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
     return f"CASE {whens} ELSE {otherwise} END"
 
 
+def rarely(sql: str, given: str = "0") -> str:
+    """The same value, for a branch that few rows take. In `sql`, `_given` is `given`.
+
+    Spark interprets a lambda. That keeps the branch out of the generated Java, which would
+    otherwise be one method too large for the JVM to compile, and run three times slower.
+    """
+    return f"zip_with(array({given}), array(0), (_given, _) -> {sql})[0]"
+
+
 def rewritten(value: str, rewrites: Rewrites) -> str:
     for pattern, replacement in rewrites:
         for_java = re.sub(r"\\g<(\d)>", r"$\1", replacement)

@@ -78,22 +78,22 @@ class OpenTable:
         return self._read.selectExpr("*", "monotonically_increasing_id() AS _position", *source)
 
     def _in_stored_order(self) -> DataFrame:
-        """By file name and then by row, which is the same however Spark splits the files."""
+        """By file name and then by row, an order that holds however Spark splits the files."""
         uris = sorted(self._read.inputFiles(), key=lambda uri: uri.split("/")[::-1])
         ranks = {uri: {"_rank": rank} for rank, uri in enumerate(uris)}
-        ranked = with_file_facts(
-            self._spark, self._read, ("*", "_metadata.row_index AS _row"), ranks, "_rank bigint"
-        )
+        block = "_metadata.file_block_start * 1024 DIV _metadata.file_size"
+        columns = ("*", f"shiftleft({block}, 33) + {remote.ROW_IN_TASK} AS _row")
+        ranked = with_file_facts(self._spark, self._read, columns, ranks, "_rank bigint")
         return ranked.selectExpr(
             "* EXCEPT (_row, _rank)",
-            "shiftleft(_rank, 33) + _row AS _position",
+            "shiftleft(_rank, 43) + _row AS _position",
             *source_columns(self.first, self._sources[self.first]),
         )
 
     def _is_stored_in_files(self) -> bool:
         try:
-            return bool(self._read.selectExpr("_metadata.row_index").columns)
-        except AnalysisException:
+            return bool(self._read.inputFiles() and self._read.select("_metadata").columns)
+        except AnalysisException:  # a view over files
             return False
 
     def _require_one_write(self, layout: Layout) -> None:

@@ -8,7 +8,7 @@ or of the session takes part.
 import re
 from datetime import datetime, timedelta
 
-from justlearned.logs.sql import Rewrites, case, literal, matches, rewrite, rewritten
+from justlearned.logs.sql import Rewrites, case, literal, matches, rarely, rewrite, rewritten
 from justlearned.settings.input import InputSettings
 
 DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?![\d/.-])"
@@ -34,15 +34,25 @@ _is_number = re.compile(_NUMBER, re.ASCII).match
 _is_standard = re.compile(_STANDARD, re.ASCII).match
 
 
+_CENTURY = ((r"^([7-9]\d-)", r"19\g<1>"), (r"^(\d\d-)", r"20\g<1>"))
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_MONTH_NAMES: Rewrites = (
+    (r"^([A-Z]{3})[A-Z]*\.? (\d\d?),? (\d{4})", r"\g<3>-\g<1>-\g<2>"),
+    (r"^(\d\d?)[ -]([A-Z]{3})[A-Z]*\.?[ -](\d{4}|\d\d)\b", r"\g<3>-\g<2>-\g<1>"),
+    *((f"-{name}-", f"-{number}-") for number, name in enumerate(_MONTHS, start=1)),
+    *_CENTURY,
+)
+_MONTH_NAME = "^[^:]*[A-Z]{3}.*[0-9]"
+
+
 def _to_standard(date_order: str | None) -> Rewrites:
     year_first = {
         "day_first": ((DAY_AND_MONTH, r"\g<3>-\g<2>-\g<1>"),),
         "month_first": ((DAY_AND_MONTH, r"\g<3>-\g<1>-\g<2>"),),
     }
-    century = ((r"^([7-9]\d-)", r"19\g<1>"), (r"^(\d\d-)", r"20\g<1>"))
     return (
         (r"^(\d{4})[/.](\d\d?)[/.]", r"\g<1>-\g<2>-"),
-        *((*year_first[date_order], *century) if date_order else ()),
+        *((*year_first[date_order], *_CENTURY) if date_order else ()),
         (r"(?<=\d)(T|,? +)(?=\d\d?:)", " "),
         (r"(?<=[- ])(\d)(?=[-: ]|$)", r"0\g<1>"),
         (r"( \d\d:\d\d:\d\d)[:,]|^(\d+),", r"\g<1>\g<2>."),
@@ -61,44 +71,47 @@ def _epoch_units(settings: InputSettings) -> list[tuple[float, float, float]]:
     return [(low * per, high * per, 1e6 / per) for per in (1, 1e3, 1e6, 1e9)]
 
 
-def respelt_sql(text: str, settings: InputSettings) -> str:
-    """The time in standard form, or null if it is the usual kind, which needs no more work."""
-    usual = (
+def time_sql(text: str, settings: InputSettings) -> str:
+    """A struct of `clock` and `offset`. The usual spelling meets no regular expression."""
+    is_usual = (
         f"substr({text}, 5, 1) = '-' AND substr({text}, 17, 1) = ':' "
-        f"AND substr({text}, 20) IN ('', '.0') AND substr({text}, -1) <= '9'"
+        f"AND substr({text}, 20) IN ('', '.0') AND substr({text}, 19, 1) BETWEEN '0' AND '9'"
     )
-    standard = rewritten(f"upper({text})", _to_standard(settings.date_order))
-    return case([(usual, "NULL"), (f"btrim({text}, '0123456789') IN ('', '.')", text)], standard)
+    upper = f"upper({text})"
+    numbered = f"IF({matches(upper, _MONTH_NAME)}, {rewritten(upper, _MONTH_NAMES)}, {upper})"
+    standard = rewritten(numbered, _to_standard(settings.date_order))
+    from_number = _from_number_sql(f"try_cast({text} AS DOUBLE)", settings)
+    unusual = case(
+        [(matches("_given", _NUMBER), _from_number_sql("try_cast(_given AS DOUBLE)", settings))],
+        _from_standard_sql("_given"),
+    )
+    return case(
+        [
+            (is_usual, _time(_micros_sql(text), "int(NULL)")),
+            (f"btrim({text}, '0123456789') IN ('', '.')", rarely(from_number)),
+        ],
+        rarely(unusual, given=standard),
+    )
 
 
-def clock_sql(text: str, respelt: str, settings: InputSettings) -> str:
-    value = f"try_cast({respelt} AS DOUBLE)"
+def _time(clock: str, offset: str) -> str:
+    return f"named_struct('clock', {clock}, 'offset', {offset})"
+
+
+def _from_number_sql(value: str, settings: InputSettings) -> str:
     units = [
-        (f"{value} BETWEEN {low:e} AND {high:e}", f"bigint(rint({value} * {scale:e}))")
+        (f"{value} BETWEEN {low:e} AND {high:e}", _time(f"bigint(rint({value} * {scale:e}))", "0"))
         for low, high, scale in _epoch_units(settings)
     ]
     days = f"bigint(rint(({value} - {_SPREADSHEET_1970}) * 864e5)) * 1000"
-    afternoon = f"IF(contains({respelt}, 'PM'), {_HALF_DAY}, 0)"
-    return case(
-        [
-            (f"{respelt} IS NULL", _micros_sql(text)),
-            (matches(respelt, _NUMBER), case([*units, (_is_days_sql(value, settings), days)])),
-        ],
-        f"{_micros_sql(_part_sql(respelt, 1))} + {afternoon}",
-    )
+    return case([*units, (_is_days_sql(value, settings), _time(days, "int(NULL)"))])
 
 
-def offset_sql(respelt: str, settings: InputSettings) -> str:
-    hours, minutes = _part_sql(respelt, 3), _part_sql(respelt, 4)
+def _from_standard_sql(text: str) -> str:
+    clock, hours, minutes = (_part_sql(text, group) for group in (1, 3, 4))
+    afternoon = f"IF(contains({text}, 'PM'), {_HALF_DAY}, 0)"
     zone = f"int({hours}) * 3600 + int(concat(left({hours}, 1), '0', {minutes})) * 60"
-    is_days = _is_days_sql(f"try_cast({respelt} AS DOUBLE)", settings)
-    return case(
-        [
-            (f"{respelt} IS NULL", "NULL"),
-            (matches(respelt, _NUMBER), f"IF({is_days}, NULL, 0)"),
-            (f"{hours} != ''", zone),
-        ]
-    )
+    return _time(f"{_micros_sql(clock)} + {afternoon}", f"IF({hours} = '', NULL, {zone})")
 
 
 def _is_days_sql(value: str, settings: InputSettings) -> str:
@@ -106,8 +119,8 @@ def _is_days_sql(value: str, settings: InputSettings) -> str:
     return "false" if settings.time_unit else f"{value} BETWEEN {low} AND {high}"
 
 
-def _part_sql(respelt: str, group: int) -> str:
-    return f"regexp_extract({respelt}, {literal(_STANDARD)}, {group})"
+def _part_sql(text: str, group: int) -> str:
+    return f"regexp_extract({text}, {literal(_STANDARD)}, {group})"
 
 
 def _micros_sql(text: str) -> str:
@@ -139,10 +152,11 @@ def date_order(text: str) -> str | None:
 
 
 def clock_and_offset(text: str, settings: InputSettings) -> tuple[int, int | None] | None:
-    """What `clock_sql` and `offset_sql` compute, or None if `text` is not a time."""
+    """What `time_sql` computes, or None if `text` is not a time."""
     if not (found := _is_standard(text.replace("T", " ", 1).replace("Z", "+00"))) or found[2]:
         if not _is_number(text):
-            text = rewrite(text.upper(), _to_standard(settings.date_order))
+            names = _MONTH_NAMES if re.match(_MONTH_NAME, text.upper()) else ()
+            text = rewrite(text.upper(), names + _to_standard(settings.date_order))
         if _is_number(text):
             return from_number(float(text), settings)
         if not (found := _is_standard(text)):

@@ -1,13 +1,13 @@
 """The SQL that reads a layout's cells as text, numbers, flags, times and KCs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from justlearned.logs import numbers, times
-from justlearned.logs.files import QUOTED
 from justlearned.logs.formats.format import NO_KC, READING
-from justlearned.logs.layout import Layout
+from justlearned.logs.layout import REQUIRED, Layout
 from justlearned.logs.outcomes import GRADED, meaning_sql
-from justlearned.logs.sql import case, is_in, literal, matches, rewritten
+from justlearned.logs.reasons import MAX_LINE, Reason
+from justlearned.logs.sql import case, holds_any, is_in, literal, matches, rarely
 from justlearned.logs.where import cell
 from justlearned.settings.input import InputSettings
 
@@ -17,23 +17,22 @@ Stage = dict[str, str]
 PADDING = " \t\n\0\u00a0"
 """What may stand around a student's or a KC's name without making it another one."""
 
+BLANK = f'^[{PADDING},;|"\x1a]*$'
+
 _BETWEEN_KCS = "\x1f"
 
 
-def cell_stages(positions: Iterable[int], quoted: bool) -> list[Stage]:
-    trimmed = {at: f"coalesce(trim(get(_cells, {at})), '')" for at in sorted(positions)}
-    if not quoted:
-        return [{cell(at): sql for at, sql in trimmed.items()}]
-    return [
-        {f"_raw_{at}": sql for at, sql in trimmed.items()},
-        {cell(at): _unquoted(f"_raw_{at}") for at in trimmed},
+def misshapen(layout: Layout) -> str:
+    """What is wrong with the row's length or its number of cells, if anything."""
+    width = len(layout.header.names)
+    last_required = max(layout.columns[column][0] for column in REQUIRED)
+    beyond = f"array_join(slice(_cells, {width + 1}, size(_cells)), '')"
+    faults = [
+        (f"octet_length(_line) > {MAX_LINE} AND length(_line) > {MAX_LINE}", Reason.LONG_LINE),
+        (f"size(_cells) > {width} AND NOT {rarely(matches(beyond, BLANK))}", Reason.MANY_CELLS),
+        (f"size(_cells) <= {last_required}", Reason.FEW_CELLS),
     ]
-
-
-def _unquoted(raw: str) -> str:
-    inside = f"substr({raw}, 2, length({raw}) - 2)"
-    whole = matches(raw, f"^{QUOTED}\\z")
-    return f"""IF(startswith({raw}, '"') AND {whole}, trim(replace({inside}, '""', '"')), {raw})"""
+    return case((condition, literal(reason.text)) for condition, reason in faults)
 
 
 def text_stage(layout: Layout, settings: InputSettings) -> Stage:
@@ -46,7 +45,7 @@ def text_stage(layout: Layout, settings: InputSettings) -> Stage:
     for column, positions in layout.columns.items():
         if column == "kc":
             kcs = ", ".join(present(cell(at)) for at in positions)
-            stage["text_kc"] = f"concat_ws({literal(_BETWEEN_KCS)}, {kcs})"
+            stage["text_kc"] = _unpadded(f"concat_ws({literal(_BETWEEN_KCS)}, {kcs})")
         elif column == "student_id":
             stage["text_student_id"] = present(_unpadded(cell(positions[0])))
         elif column == "answer":
@@ -66,71 +65,60 @@ def _unpadded(text: str) -> str:
 def value_stages(
     layout: Layout, settings: InputSettings, uses: Iterable[str], decimal_comma: bool | None
 ) -> list[Stage]:
-    """Each reading, such as `number_seconds`, that the SQL in `uses` names; `meant` and `_kcs`."""
-    first: Stage = {"_word": "lower(text_correct)", "_kc_list": _kc_list(layout, settings)}
-    second: Stage = {"_score": _score(), "_kcs": _kcs(settings)}
-    third: Stage = {
-        "meant": meaning_sql("_word", "_score", settings, layout.format.datashop),
-        "tells_help": str("hint" in settings.outcomes.values()) + f" OR {is_in('_word', GRADED)}",
+    """Each reading, such as `number_seconds`, that the SQL in `uses` names; `meant` and `_kcs`.
+
+    Spark copies the row between projections, so nearly all the work is in one.
+    """
+    readers: dict[str, Callable[[str], str]] = {
+        "lower": lambda text: f"lower({text})",
+        "id": numbers.id_sql,
+        "number": lambda text: numbers.number_sql(text, decimal_comma),
+        "count": numbers.count_sql,
+        "flag": numbers.flag_sql,
     }
+    maps_hints = "hint" in settings.outcomes.values()
+    read = {
+        "_kcs": _kcs(layout, settings),
+        "meant": meaning_sql("text_correct", settings, layout.format.datashop),
+        "tells_help": f"{maps_hints} OR {is_in('lower(text_correct)', GRADED)}",
+    }
+    instants = {}
     for kind, column in sorted(set(READING.findall(" ".join(uses)))):
-        name, text = f"{kind}_{column}", f"text_{column}"
-        if kind == "id":
-            first[name] = numbers.id_sql(text)
-        elif kind == "number":
-            first[name] = numbers.number_sql(text, decimal_comma)
-        elif kind == "count":
-            first[f"_whole_{column}"] = numbers.count_sql(text)
-            second[name] = numbers.number_sql(f"_whole_{column}", True)
-        elif kind == "flag":
-            first[f"_bit_{column}"] = numbers.number_sql(text, True)
-            second[name] = numbers.flag_sql(text, f"_bit_{column}")
+        if kind in readers:
+            read[f"{kind}_{column}"] = readers[kind](f"text_{column}")
         elif kind == "instant":
-            first[f"_respelt_{column}"] = times.respelt_sql(text, settings)
-            second[f"_clock_{column}"] = times.clock_sql(text, f"_respelt_{column}", settings)
-            second[f"_offset_{column}"] = _offset(f"_respelt_{column}", layout, settings)
-            third[name] = f"_clock_{column} - coalesce(_offset_{column}, 0) * 1000000L"
-    return [first, second, third]
+            read[f"_time_{column}"] = times.time_sql(f"text_{column}", settings)
+            offset = f"coalesce(_time_{column}.offset, 0)"
+            instants[f"instant_{column}"] = f"(_time_{column}.clock - {offset} * 1000000L)"
+    return [read, instants]
 
 
-def _score() -> str:
-    return f"IF(ascii(_word) <= ascii('9'), {numbers.number_sql('_word', True)}, NULL)"
-
-
-def _offset(respelt: str, layout: Layout, settings: InputSettings) -> str:
-    written = times.offset_sql(respelt, settings)
-    if "time_zone" not in layout.columns:
-        return written
-    return f"coalesce({written}, IF({is_in('text_time_zone', times.UTC_NAMES)}, 0, NULL))"
-
-
-def school_clock(column: str, settings: InputSettings) -> str:
-    shown, offset = f"_clock_{column} DIV 1000000", f"_offset_{column}"
+def school_clock(column: str, layout: Layout, settings: InputSettings) -> str:
+    shown, offset = f"_time_{column}.clock DIV 1000000", f"_time_{column}.offset"
+    if "time_zone" in layout.columns:
+        offset = f"coalesce({offset}, IF({is_in('text_time_zone', times.UTC_NAMES)}, 0, NULL))"
     if not settings.school_time_zone:
         return f"IF({offset} <=> 0, NULL, {shown})"
     instant, zone = f"timestamp_micros(instant_{column})", literal(settings.school_time_zone)
     return f"IF({offset} IS NULL, {shown}, unix_seconds(from_utc_timestamp({instant}, {zone})))"
 
 
-def _kc_list(layout: Layout, settings: InputSettings) -> str:
-    text = "text_kc"
+def _kcs(layout: Layout, settings: InputSettings) -> str:
+    none = {"", NO_KC, *settings.missing}
+    text, signs = "text_kc", [_BETWEEN_KCS]
     if layout.format.numbered_kcs:
-        split = rewritten(text, (("_", _BETWEEN_KCS),))
-        joined = f"contains({text}, '_') AND {matches(text, '^[0-9_]+$')}"
-        text = f"IF({joined}, {split}, {numbers.id_sql(text)})"
+        split = f"replace(text_kc, '_', {literal(_BETWEEN_KCS)})"
+        text = f"IF({matches(text, '^[0-9_]+$')}, {split}, {numbers.id_sql(text)})"
+        signs += ["_", ".0", ",0"]
     if settings.kc_separator:
         text = f"replace({text}, {literal(settings.kc_separator)}, {literal(_BETWEEN_KCS)})"
-    return _unpadded(text)
-
-
-def _kcs(settings: InputSettings) -> str:
-    none = {"", NO_KC, *settings.missing}
-    parts = f"split(_kc_list, {literal(f'[{PADDING}]*{_BETWEEN_KCS}[{PADDING}]*')})"
+        signs.append(settings.kc_separator)
+    parts = f"split({text}, {literal(f'[{PADDING}]*{_BETWEEN_KCS}[{PADDING}]*')})"
     several = f"sort_array(array_except({parts}, array({', '.join(map(literal, sorted(none)))})))"
     return case(
         [
-            (is_in("_kc_list", none), "CAST(array() AS ARRAY<STRING>)"),
-            (f"contains(_kc_list, {literal(_BETWEEN_KCS)})", several),
+            (is_in("text_kc", none), "CAST(array() AS ARRAY<STRING>)"),
+            (holds_any("text_kc", signs), rarely(several)),
         ],
-        "array(_kc_list)",
+        "array(text_kc)",
     )

@@ -27,8 +27,8 @@ class Condition(NamedTuple):
 
 
 def cell(position: int) -> str:
-    """The name of a cell's text, which is never null."""
-    return f"_cell_{position}"
+    """A cell's text, which is never null."""
+    return f"coalesce(trim(get(_cells, {position})), '')"
 
 
 def row_condition(layout: Layout, settings: InputSettings) -> Condition:

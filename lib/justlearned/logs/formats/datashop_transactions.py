@@ -2,7 +2,7 @@
 
 from justlearned.logs.formats.format import IS_CHOICE, IS_NUMBER, Format, hint_from_end
 
-_BY_TUTOR = "lower(text_subtype) = 'tutor-performed'"
+_BY_TUTOR = "lower_subtype = 'tutor-performed'"
 
 DATASHOP_TRANSACTIONS = Format(
     "datashop_transactions",

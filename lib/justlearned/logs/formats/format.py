@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from justlearned.logs.numbers import numeric_answer_sql
 from justlearned.logs.sql import case, holds_any
 
-READING = re.compile(r"\b(text|id|number|count|flag|instant)_([a-z_]+)\b")
+READING = re.compile(r"\b(text|lower|id|number|count|flag|instant)_([a-z_]+)\b")
 """In a format's SQL, `number_seconds` is the column `seconds`, read as a number."""
 
 CHOSEN = ("choose", "choice", "radio", "combo", "checkbox", "select", "dropdown", "menu")
@@ -54,11 +54,11 @@ class Format:
 
 IS_CHOICE = case(
     [
-        (holds_any("lower(text_answer_type)", CHOSEN), "true"),
-        (holds_any("lower(text_answer_type)", FILLED), "false"),
+        (holds_any("lower_answer_type", CHOSEN), "true"),
+        (holds_any("lower_answer_type", FILLED), "false"),
     ]
 )
-IS_NUMBER = f"IF(meant = 'hint', NULL, {numeric_answer_sql('text_answer')})"
+IS_NUMBER = numeric_answer_sql("text_answer")
 
 
 def hint_from_end(is_hint: str, hints_left: int) -> str:
