@@ -13,7 +13,10 @@ settings.load_profile("seeded")
 def spark():
     from justlearned.session import spark_session
 
-    return spark_session(SparkSettings(memory="3g", cores=2))
+    # On logs this small, the optimising compiler costs more than it saves.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m")
+        return spark_session(SparkSettings(memory="3g", cores=2))
 
 
 @pytest.fixture(scope="session")
