@@ -1,0 +1,241 @@
+"""The report's charts. Each takes `Findings` and returns a `Chart`, or raises `NothingToDraw`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
+
+from justlearned.kernels.shapes import SHAPES
+from justlearned.report.drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    Chart,
+    NothingToDraw,
+    literal,
+)
+from justlearned.report.findings import Findings
+from justlearned.report.wording import MODELS
+
+MOST_NAMED_KCS = 40
+_NO_CURVES = "No curve is long enough to have a spikiness (see curves.min_opportunities)."
+
+
+def model_quality(findings: Findings) -> Chart:
+    """Each model's r, with its interval and gain."""
+    models = {name: own for name in MODELS if "r" in (own := findings.metrics.get(name, {}))}
+    _require(bool(models), "No model has an r: no detector ran, or the labels do not vary.")
+    chart = Chart(
+        "Agreement with the label",
+        "Further right is better, and the bars are 95% intervals from resampling students. A "
+        "model adds something only if it passes the dashed line, which BKT reaches unaided.",
+    )
+    axes = chart.panel("r, out of fold", "", grid="x")
+    for place, (name, own) in enumerate(models.items()):
+        colour = BLUE if name == findings.results.run.detector else GREY
+        interval = [own.get(end, own["r"]) for end in ("r_low", "r_high")]
+        axes.plot(interval, [place, place], color=colour, linewidth=2.5)
+        axes.plot(own["r"], place, "o", color=colour)
+    if "bkt_only" in models:
+        axes.axvline(models["bkt_only"]["r"], color=GREY, linestyle="--", linewidth=1)
+    gains = (f"{own['gain']:.3f}" if "gain" in own else "undefined" for own in models.values())
+    labels = [
+        f"{name}\nr {own['r']:.3f}, gain {gain}"
+        for (name, own), gain in zip(models.items(), gains, strict=True)
+    ]
+    axes.set_yticks(range(len(models)), labels, fontsize=9)
+    axes.set_ylim(len(models) - 0.5, -0.5)
+    axes.set_xlim(min(0, axes.get_xlim()[0]), 1)
+    return chart
+
+
+def calibration(findings: Findings) -> Chart:
+    """Mean label against mean score, by decile of the score."""
+    deciles, detector = findings.calibration, findings.results.run.detector
+    _require(not deciles.empty, "No detector was trained, so there is no calibration.")
+    chart = Chart(
+        "Calibration",
+        "Each point is a tenth of the labelled steps, ranked by score. On the diagonal, scores "
+        "are right on average; above it, the model underestimates learning.",
+    )
+    axes = chart.panel("Mean score, out of fold", "Mean label", grid="both")
+    for name, colour in ({"bkt_only": GREY, "paper": ORANGE} | {str(detector): BLUE}).items():
+        own = deciles[deciles["model"] == name]
+        axes.plot(own["mean_score"], own["mean_label"], "o-", color=colour, label=name, ms=4)
+    axes.axline((0, 0), slope=1, color=INK, linestyle=":", linewidth=1)
+    chart.key(3)
+    return chart
+
+
+def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
+    """The paper's Figure 3."""
+    _require(bool(findings.examples), _NO_CURVES)
+    settings = findings.results.settings.curves
+    source = "p_j_label" if settings.source == "label" else "p_j"
+    chart = Chart(
+        "A spiky curve and a gradual one (the paper's Figure 3)",
+        "Height is the chance that the student learned the KC at that opportunity: one tall peak "
+        "is a sudden moment, and a low, wide curve has no single one. These were picked as extremes.",
+        height=4.2,
+    )
+    for place, name in enumerate(("spiky", "gradual"), 1):
+        student_id, kc = findings.examples[name]
+        steps = findings.steps_of(student_id, kc).head(settings.max_opportunities)
+        axes = chart.panel("Opportunity" if place == 2 else "", "P(J)", 2, 1, place)
+        axes.fill_between(steps["opportunity"], steps[source], color=BLUE, alpha=0.12)
+        axes.plot(steps["opportunity"], steps[source], "o-", color=BLUE, ms=4, clip_on=False)
+        spikiness = steps[source].max() / steps[source].mean()
+        _name_curve(axes, findings, steps, student_ids, f": spikiness {spikiness:.1f}")
+    top = max(axes.get_ylim()[1] for axes in chart.axes)
+    for axes in chart.axes:
+        axes.set_ylim(0, top)
+    return chart
+
+
+def one_student(
+    findings: Findings,
+    student_id: str | None = None,
+    kc: str | None = None,
+    student_ids: bool = False,
+) -> Chart:
+    """The paper's Figure 5, for the student and KC given, or else for a clear case of learning."""
+    picked = student_id is None and kc is None
+    if picked:
+        _require(bool(findings.examples), _NO_CURVES)
+        student_id, kc = findings.examples["learner"]
+    steps = findings.steps_of(str(student_id), str(kc))
+    _require(not steps.empty, "That student has no steps on that KC. Give both, as in `curves`.")
+    chart = Chart(
+        "One student, step by step (the paper's Figure 5)",
+        "Knowledge follows the answers along the top. The label looks ahead to later answers to "
+        "say when learning came; the score must judge without them."
+        + " This case was picked for its clear moment."
+        * picked,
+        height=4.2,
+    )
+    axes = chart.panel("Opportunity", "Probability")
+    for correct, marker, colour, label in ((1, "o", GREEN, "right"), (0, "x", INK, "not right")):
+        at = steps.loc[steps["correct"] == correct, "opportunity"]
+        axes.plot(at, np.full(len(at), 1.09), marker, color=colour, label=label, ms=5)
+    lines = {
+        "p_known_after": ("knowledge", GREY, "--"),
+        "p_j_label": ("P(J) label", ORANGE, "s-"),
+        "p_j": ("P(J) score", BLUE, "o-"),
+    }
+    for column, (label, colour, style) in lines.items():
+        axes.plot(steps["opportunity"], steps[column], style, color=colour, label=label, ms=4)
+    axes.set(ylim=(-0.02, 1.15), yticks=np.linspace(0, 1, 5))
+    _name_curve(axes, findings, steps, student_ids)
+    chart.key(3)
+    return chart
+
+
+def spikiness_by_kc(findings: Findings) -> Chart:
+    """The paper's Figure 4."""
+    kcs = findings.kcs.dropna(subset="spikiness").sort_values("spikiness", ascending=False)
+    _require(not kcs.empty, _NO_CURVES)
+    named = len(kcs) <= MOST_NAMED_KCS
+    chart = Chart(
+        "Spikiness by KC (the paper's Figure 4)",
+        "Each dot is a KC's mean over its curves, on a log axis: 1 is flat, and further right is "
+        "more sudden. Hollow dots rest on fewer than five curves or on a doubtful fit.",
+        height=max(2.4, 0.9 + 0.17 * len(kcs)) if named else 4.2,
+    )
+    axes = chart.panel("Spikiness", "" if named else "KCs, by rank", grid="both")
+    ranks = np.arange(1, len(kcs) + 1)
+    weak = (kcs["n_curves"] < 5) | kcs["doubtful"].ne(False)
+    fills = ["white" if hollow else BLUE for hollow in weak]
+    axes.scatter(kcs["spikiness"], ranks, s=26, color=fills, edgecolors=BLUE, clip_on=False)
+    if named:
+        axes.set_yticks(ranks, [literal(name, 28) for name in kcs["name"]], fontsize=8.5)
+    right = kcs["spikiness"].max() * 1.25
+    ticks = [tick for tick in (1, 2, 3, 5, 10, 20, 50, 100) if tick <= right]
+    axes.set(xscale="log", xlim=(1, right), ylim=(len(kcs) * 1.02 + 0.5, 0.5 - len(kcs) * 0.02))
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    return chart
+
+
+def shapes(findings: Findings) -> Chart:
+    """How common each shape of curve is."""
+    counts = {row["shape"]: row["n"] for row in findings.curve_census if row["shape"]}
+    _require(bool(counts), _NO_CURVES)
+    total = sum(counts.values())
+    chart = Chart(
+        "Shapes of the curves",
+        f"Each bar is a share of the {total:,} curves long enough to have a shape. An immediate "
+        "drop is highest at the first opportunity, an immediate peak at the second, and a single "
+        "spike later.",
+    )
+    axes = chart.panel("Share of curves", "", grid="x")
+    shares = [counts.get(shape, 0) / total for shape in SHAPES]
+    bars = axes.barh([shape.replace("_", " ") for shape in SHAPES], shares, 0.62, color=BLUE)
+    axes.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9, color=INK)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set_xlim(0, max(shares) * 1.22)
+    axes.invert_yaxis()
+    return chart
+
+
+def spikiness_and_knowledge(findings: Findings) -> Chart:
+    """Students' spikiness against their final knowledge."""
+    students = findings.students
+    _require(not students.empty, _NO_CURVES)
+    chart = Chart(
+        "As measured",
+        f"Each of the {len(students):,} dots is a student, and darker ones answered more steps "
+        "rightly. If the dots darken along the trend, both measures are following percent correct.",
+    )
+    axes = chart.panel("Spikiness", "Final knowledge", grid="both")
+    dots = axes.scatter(
+        *(students[name] for name in ("spikiness", "final_knowledge")),
+        s=_dot_size(students),
+        c=students["percent_correct"],
+        cmap="viridis_r",
+        alpha=0.8,
+        linewidths=0,
+    )
+    chart.colorbar(dots, label="Percent correct", aspect=30)
+    return chart
+
+
+def spikiness_control(findings: Findings) -> Chart:
+    """The same, with percent correct taken out of both."""
+    students = findings.students
+    _require(students["percent_correct"].nunique() >= 4, "Too few students for the control.")
+    chart = Chart(
+        "With percent correct taken out",
+        "The same students, each placed by how far they are from others with the same percent "
+        "correct. Only a slope that is left here says more than the answers already did.",
+    )
+    axes = chart.panel("Spikiness, less expected", "Final knowledge, less expected", grid="both")
+    correct = students["percent_correct"]
+    x, y = (
+        students[name] - np.polyval(np.polyfit(correct, students[name], 1), correct)
+        for name in ("spikiness", "final_knowledge")
+    )
+    axes.scatter(x, y, s=_dot_size(students), color=BLUE, alpha=0.55, linewidths=0)
+    if x.std() > 1e-9:
+        axes.axline((0, 0), slope=(x * y).sum() / (x * x).sum(), color=ORANGE)
+    return chart
+
+
+def _name_curve(
+    axes: Axes, findings: Findings, steps: pd.DataFrame, with_id: bool, note: str = ""
+) -> None:
+    first = steps.iloc[0]
+    name = literal(findings.kc_names.get(first["key"], first["kc"]), 32)
+    student = f"\n{literal(first['student_id'], 44)}" if with_id else ""
+    axes.set_title(f"{name}{note}{student}", loc="left", fontsize=10, color=INK)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _dot_size(students: pd.DataFrame) -> int:
+    return 36 if len(students) < 100 else 16
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise NothingToDraw(otherwise)

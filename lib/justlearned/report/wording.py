@@ -1,0 +1,21 @@
+"""The report's fixed words and figures."""
+
+MODELS = {
+    "enhanced": "BKT's estimate, corrected by behaviour",
+    "boosted": "Boosted trees",
+    "paper": "The paper's features",
+    "paper_no_knowledge": "The same, without knowledge",
+    "bkt_only": "BKT alone: the baseline",
+}
+
+PUBLISHED_R = {"paper": (0.446, 0.397), "paper_no_knowledge": (0.438, 0.301)}
+"""On the paper's Cognitive Tutor and ASSISTments logs."""
+
+DOUBTS = {
+    "few_students": "few students",
+    "all_right": "every answer right",
+    "all_wrong": "every answer wrong",
+    "no_second_opportunity": "no second opportunity",
+    "degenerate": "knowing does not help",
+    "not_converged": "the search did not settle",
+}
