@@ -11,8 +11,8 @@ ANALYSIS = ("steps", "curves", "kc_summary", "student_summary", "problem_summary
 EVERY_FIGURE = (*ANALYSIS, "kc_params", "coefficients", "metrics", "calibration")
 
 
-def read(folder, name, version=None):
-    table = DeltaTable(f"{folder}/{name}", version=version).to_pandas()
+def read(folder, name):
+    table = DeltaTable(f"{folder}/{name}").to_pyarrow_dataset().to_table().to_pandas()
     key = TABLES[name].key if name in TABLES else ["run_number"]
     return table.sort_values(list(key), ignore_index=True)
 

@@ -93,7 +93,7 @@ def _local(settings: SparkSettings) -> dict[str, str]:
         "spark.master": f"local[{cores}]",
         "spark.app.name": "justlearned",
         "spark.driver.memory": settings.memory or f"{max(1024, _memory_mb() * 2 // 5)}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:MetaspaceSize=512m",
         "spark.ui.enabled": "false",
     }
     return _ANYWHERE | _on_one_machine(cores) | jvm

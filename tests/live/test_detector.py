@@ -28,6 +28,12 @@ def assert_replay_equals_batch(rows, results):
     pd.testing.assert_frame_equal(replayed, batch, rtol=0, atol=1e-9, check_dtype=False)
 
 
+def one_row_an_action(log):
+    action = ["student_id", "order"]
+    joined = log.assign(kc=log.groupby(action)["kc"].transform("~~".join))
+    return joined.drop_duplicates(action, ignore_index=True)
+
+
 def test_replaying_a_simulated_log_gives_the_batch_scores(plain_log, plain_run):
     assert_replay_equals_batch(plain_log.to_dict("records"), plain_run)
 
@@ -68,7 +74,7 @@ def with_every_optional_column(log):
     ],
 )
 def test_variants_flow_through_to_the_live_detector(spark, plain_log, tmp_path, settings):
-    log, out = with_every_optional_column(plain_log), tmp_path / "out"
+    log, out = with_every_optional_column(one_row_an_action(plain_log)), tmp_path / "out"
     justlearned.run(saved(log, tmp_path / "log.csv"), out, settings | {"input": {"keep": ["kind"]}})
     assert_replay_equals_batch(log.to_dict("records"), out)
     if variant := settings.get("bkt", {}).get("contextual"):

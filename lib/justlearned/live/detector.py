@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from justlearned.errors import JustLearnedError
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.features.values import Row
 from justlearned.kernels.tracing import first_belief
+from justlearned.live import sequence
 from justlearned.live.history import History
+from justlearned.live.sequence import Data
 from justlearned.live.stored import StoredModel, load_model
 from justlearned.live.tracing import trace_step
 from justlearned.logs.plain_row import read_row
-
-Data = dict[str, Any]
 
 
 class Estimate(NamedTuple):
@@ -57,9 +57,9 @@ class LiveDetector:
         if action["outcome"] is None:
             return []
         student = self._students.get(action["student_id"]) or self._meet(action["student_id"])
-        if not _is_next(student, action):
+        if not sequence.admit(student, action):
             return []
-        number, kcs = _place_in_step(student, action)
+        number, kcs = sequence.place_in_step(student, action)
         self._complete(action, student["n_actions"], number, kcs)
         states = [student["kcs"].setdefault(kc, {"totals": {}}) for kc in kcs]
         self._history.note_recent(student["totals"], action)
@@ -164,37 +164,6 @@ class LiveDetector:
         before, prior = first["before_in_context"], self._student_prior(step)
         state["in_context"] = trace_step(before, step, prior, settings.label.reading)
         return step
-
-
-def _is_next(student: Data, action: Row) -> bool:
-    """False for a repeat of the last action. Raises, changing nothing, for one out of order."""
-    place = [each for each in (action["time"], action["sequence"]) if each is not None]
-    if student["last"]:
-        last_place, last_id, last_kcs = student["last"]
-        if place and place < last_place:
-            raise JustLearnedError(
-                f"This action of student {action['student_id']} is out of order: it comes before "
-                "one already seen. Restore an earlier state and replay, or leave it to `update`."
-            )
-        if last_id is not None and last_id == action["action_id"]:
-            if set(action["kcs"]) <= set(last_kcs):
-                return False
-            raise JustLearnedError("Give all of an action's KCs in one row, as in `a~~b`.")
-    student["last"] = [place, action["action_id"], action["kcs"]]
-    student["n_actions"] += 1
-    return True
-
-
-def _place_in_step(student: Data, action: Row) -> tuple[int, list[str]]:
-    """The number and the KCs of the action's step."""
-    started = (student["n_actions"], action["kcs"])
-    if action["grain"] == "step":
-        return started
-    name = "\x1f".join([action["hierarchy"] or "", action["problem"] or "", action["step"] or ""])
-    if action["attempt"] == 1 or name not in student["steps"]:
-        student["steps"][name] = started
-    number, kcs = student["steps"][name]
-    return number, kcs
 
 
 def _score(scorer: Scorer, step: Row) -> float:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deltalake import DeltaTable
+import pyarrow as pa
+from deltalake import DeltaTable, QueryBuilder
 from deltalake.exceptions import DeltaError
 
 from justlearned.bkt.lookup import Parameters
@@ -91,7 +92,8 @@ def _last_run(place: str | Path, storage_options: dict[str, str] | None) -> Mapp
 
 
 def _rows(table: DeltaTable) -> list[dict[str, Any]]:
-    return list(table.to_pyarrow_table().to_pylist())
+    batches = QueryBuilder().register("rows", table).execute("SELECT * FROM rows")
+    return list(pa.table(batches.read_all()).to_pylist())
 
 
 def _refuse_looking_ahead(detector: Scorer, features: list[Feature]) -> None:

@@ -130,6 +130,13 @@ class Schema(Destination):
         if not spark.catalog.databaseExists(self._quoted):
             spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._quoted}")
 
+    def write(self, frame: DataFrame, name: str, **options: str) -> None:
+        # A catalog learns of a new table only once it is written. Creating it empty first
+        # keeps a killed write from leaving files there that nothing can drop or replace.
+        if not frame.sparkSession.catalog.tableExists(self.identifier(name)):
+            self._save(frame.limit(0).write.format("delta").mode("ignore"), name)
+        super().write(frame, name, **options)
+
     def _save(self, writer: DataFrameWriter, name: str) -> None:
         writer.saveAsTable(self.identifier(name))
 

@@ -1,6 +1,7 @@
 """Lets one writer at a time use a destination, and frees it when that writer dies."""
 
 import os
+import re
 import socket
 import threading
 import time
@@ -35,6 +36,9 @@ LEASE = Table(
     ),
 )
 
+_LOST_A_RACE = re.compile(
+    "DELTA_(CONCURRENT|PROTOCOL_CHANGED|METADATA_CHANGED)|ALREADY_EXISTS|NON_EMPTY"
+)
 _held_here: set[str] = set()
 
 
@@ -79,10 +83,10 @@ class Lease:
             seen = now
         try:
             self._commit(seen.get("turn", 0) + 1, self._run_id)
-        except PySparkException:
-            if not self._read().get("run_id"):
+        except PySparkException as error:
+            if not _LOST_A_RACE.search(str(error)):
                 raise
-        if (winner := self._read())["run_id"] != self._run_id:
+        if (winner := self._read()).get("run_id") != self._run_id:
             raise self._busy(winner)
 
     def _may_be_alive(self, holder: dict[str, Any]) -> bool:
@@ -123,11 +127,12 @@ class Lease:
     def _read(self) -> dict[str, Any]:
         with suppress(NotDeltaError):  # what a writer leaves if killed in its first commit
             if (table := self._destination.find(self._spark, LEASE.name)) is not None:
-                return table.collect()[0].asDict()
+                return next((row.asDict() for row in table.collect()), {})
         return {}
 
     def _busy(self, holder: dict[str, Any]) -> JustLearnedError:
+        who = f" (process {holder['pid']} on {holder['host']})" if holder else ""
         return JustLearnedError(
-            f"Another run is writing to {self._destination} (process {holder['pid']} on "
-            f"{holder['host']}). Wait for it to finish, or choose another destination."
+            f"Another run is writing to {self._destination}{who}. "
+            "Wait for it to finish, or choose another destination."
         )
