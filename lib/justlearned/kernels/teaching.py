@@ -61,10 +61,10 @@ def weigh_problems(steps: Practice) -> Evidence:
     spread = _ratio(np.bincount(kc, unshrunk**2), np.bincount(kc, size > 1))
     return Evidence(
         n_compared=count_curves(curve[contrast > 0], problem[contrast > 0], n_problems),
-        score=np.bincount(problem, residual, n_problems),
-        information=np.bincount(problem, contrast, n_problems),
+        score=_totals(problem, residual, n_problems),
+        information=_totals(problem, contrast, n_problems),
         clustered_variance=_clustered_variance(unshrunk, curve, problem, cell, shares),
-        pooled_variance=np.bincount(problem, contrast * spread[kc], n_problems),
+        pooled_variance=_totals(problem, contrast * spread[kc], n_problems),
     )
 
 
@@ -141,6 +141,10 @@ def _trend(difficulty: Floats, effect: Floats, variance: Floats) -> tuple[float,
     return float(median), float(np.pi / 2 / (leverage**2).sum())
 
 
+def _totals(group: Indices, values: Floats, n_groups: int) -> Floats:
+    return np.asarray(np.bincount(group, values, n_groups), np.float64)
+
+
 def _ratio(above: np.ndarray, below: np.ndarray) -> Floats:
     """0 where there is nothing but rounding to divide by."""
-    return np.divide(above, below, out=np.zeros(len(above)), where=below > 1e-12)
+    return np.asarray(np.divide(above, below, out=np.zeros(len(above)), where=below > 1e-12))

@@ -77,7 +77,7 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     chart = Chart(
         "A spiky curve and a gradual one (the paper's Figure 3)",
         "Height is the chance that the student learned the KC at that opportunity: one tall peak "
-        "is a sudden moment, and a low, wide curve has no single one. These were picked as extremes.",
+        "is a sudden moment, and a low, wide curve has no single one. Both are extreme cases.",
         height=4.2,
     )
     for place, name in enumerate(("spiky", "gradual"), 1):
@@ -190,7 +190,8 @@ def spikiness_and_knowledge(findings: Findings) -> Chart:
     )
     axes = chart.panel("Spikiness", "Final knowledge", grid="both")
     dots = axes.scatter(
-        *(students[name] for name in ("spikiness", "final_knowledge")),
+        students["spikiness"],
+        students["final_knowledge"],
         s=_dot_size(students),
         c=students["percent_correct"],
         cmap="viridis_r",

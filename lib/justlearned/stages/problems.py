@@ -55,7 +55,7 @@ def sum_bucket(steps: pa.Table) -> pa.Table:
     item = codes(steps, "part", "problem", "step")
     correct, known = floats(steps, "correct"), floats(steps, "p_known_before")
     order = np.lexsort((steps["opportunity"].to_numpy(), curve))
-    practice = Practice(*(each[order] for each in (kc, curve, problem, item, correct, known)))
+    practice = Practice._make(each[order] for each in (kc, curve, problem, item, correct, known))
     a_row = np.zeros(problem.max() + 1, np.int64)
     a_row[problem] = np.arange(len(problem))
     return pa.table(

@@ -75,12 +75,13 @@ def _packed(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def _flat(frame: DataFrame) -> DataFrame:
     """Columns named by place, since a query may repeat a name, with nested values as JSON."""
     numbered = frame.toDF(*map(str, range(len(frame.columns))))
-    return numbered.select(
+    columns = (
         F.to_json(field.name).alias(field.name)
         if isinstance(field.dataType, ArrayType | MapType | StructType)
         else F.col(field.name)
         for field in numbered.schema
     )
+    return numbered.select(*columns)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,0 +1,122 @@
+import csv
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import duckdb
+import pytest
+from deltalake import DeltaTable, write_deltalake
+from pyarrow import parquet
+
+from justlearned.cli import main
+from justlearned.errors import JustLearnedError
+from justlearned.tables.exports import as_text, write_csv, write_parquet
+from justlearned.tables.queries import query
+
+MANUAL = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
+NAMES = ["=1+1", " +1", "-x", "@a", "\tb", "'; --", "</script><b>", 'a,"b"\nc', "\x1b[2J", "é漢"]
+
+
+def test_every_recipe_gives_rows(demo_run):
+    recipes = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
+    assert len(recipes) >= 10
+    frames = [query(demo_run, recipe) for recipe in recipes]
+    with ThreadPoolExecutor(2) as pool:
+        answers = list(pool.map(lambda frame: frame.collect(), frames))
+    assert [recipe for recipe, rows in zip(recipes, answers, strict=True) if not rows] == []
+
+
+def test_the_command_prints_a_bounded_table(demo_run, capsys):
+    text = "SELECT student_id, 0.5d AS half FROM Student_Summary ORDER BY 1;"
+    main(["sql", str(demo_run.destination), text, "--rows", "2"])
+    assert capsys.readouterr().out.splitlines() == [
+        "student_id    half",
+        "----------  ------",
+        "Stu_000001  0.5000",
+        "Stu_000002  0.5000",
+        "",
+        "The first 2 rows. For more, use --rows, --csv or --parquet.",
+    ]
+
+
+def test_tables_can_be_listed_and_described(demo_run):
+    assert [row["name"] for row in query(demo_run, "show tables").collect()] == demo_run.names
+    assert "`p_known_after`" in as_text(query(demo_run, "DESCRIBE curves"), 50)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM {table}",
+        "DROP TABLE {table}",
+        "UPDATE {table} SET id = 9",
+        "WITH one AS (SELECT 1L) INSERT INTO {table} SELECT * FROM one",
+        "FROM range(1) INSERT OVERWRITE {table} SELECT id",
+        "SELECT 1; DELETE FROM {table}",
+        "/* SELECT */ VACUUM {table}",
+        "INSERT OVERWRITE DIRECTORY '{folder}' USING csv SELECT 1",
+    ],
+)
+def test_nothing_can_be_written(demo_run, tmp_path, statement):
+    write_deltalake(tmp_path, demo_run.spark.range(3).toArrow())
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(JustLearnedError, match="read-only"):
+        query(demo_run, statement.format(table=f"delta.`{tmp_path}`", folder=tmp_path))
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("SELECT * FROM kcs", "`kcs` cannot be found. The tables are: .*kc_summary"),
+        ("SELECT spikyness FROM curves", "Did you mean.*spikiness"),
+        ("SELEC 1", "Syntax error"),
+        ("", "Give one query"),
+    ],
+)
+def test_a_mistake_gets_one_line(demo_run, text, remedy):
+    with pytest.raises(JustLearnedError, match=remedy) as caught:
+        query(demo_run, text)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.fixture(scope="module")
+def awkward(spark):
+    rows = spark.createDataFrame(list(enumerate(NAMES)), "n int, kc string").repartition(3)
+    when = "timestamp'2024-01-31 14:05:00Z' AS time"
+    return rows.selectExpr("kc", "-n AS `=n`", "array(n) AS kc", when).orderBy("n")
+
+
+def test_csv_is_safe_for_spreadsheets_and_in_order(awkward, tmp_path):
+    assert write_csv(awkward, tmp_path / "out.csv") == len(NAMES)
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["kc", "'=n", "kc", "time"]
+    assert [row[0] for row in rows] == [f"'{name}" for name in NAMES[:5]] + NAMES[5:]
+    assert rows[1][1:] == ["-1", "[1]", "2024-01-31 14:05:00.000000"]
+
+
+def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):
+    write_parquet(awkward, tmp_path / "out.parquet")
+    written = parquet.read_table(tmp_path / "out.parquet")
+    assert written["kc"].to_pylist() == NAMES
+    assert written["kc_3"].to_pylist()[2] == [2]
+    shown = as_text(awkward, 20)
+    assert "\x1b" not in shown
+    assert len(shown.splitlines()) == len(NAMES) + 4
+
+
+def test_no_rows_still_give_a_header(spark, tmp_path):
+    assert write_csv(spark.range(0), tmp_path / "out.csv") == 0
+    assert (tmp_path / "out.csv").read_text() == '"id"\n'
+
+
+def test_deltalake_and_duckdb_read_every_table(demo_run):
+    """DuckDB's own Delta reader is a download, so it reads the files that the Delta log lists."""
+    counts = {}
+    for name in demo_run.names:
+        table = DeltaTable(f"{demo_run.destination}/{name}")
+        counts[name] = len(table.to_pyarrow_table())
+        files = table.file_uris()
+        assert (len(duckdb.read_parquet(files).fetchall()) if files else 0) == counts[name]
+    assert counts["steps"] == demo_run.run.row_counts["steps"]
