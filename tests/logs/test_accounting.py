@@ -10,6 +10,7 @@ from justlearned.logs.head import SAMPLE_ROWS
 from log_reading import column, ingest, open_log, rows_of, write
 
 HEADER = "student_id,kc,correct"
+SECONDS = {"1,5": 1.5, "1,234": 1.234, "1.234": 1234, "NA": None, "slow": None}
 
 
 def test_every_row_is_counted_once(spark, tmp_path):
@@ -73,7 +74,7 @@ TIMED = f"{HEADER},time\n" + "s,a,1,1/2/2024 10:00\n" * (SAMPLE_ROWS + 1)
         (f"{HEADER}\ns,NA,1\n", "No graded row has a KC"),
         (f"{HEADER}\ns,a,study\n", "No row is graded: the outcomes are 1 study"),
         (f"{HEADER}\n{MANY}s,{'~~'.join(map(str, range(201)))},1\n", "over 200 KCs"),
-        (f"{HEADER}\ns,\u00e9,1\ns,e\u0301,1\n", "accents"),
+        ("student_id;kc;correct;order\ns;a;1;999\ns;a;1;1.001\n", "input.decimal_comma"),
         (f'{HEADER},seconds\ns,a,1,"1,234"\n', "input.decimal_comma"),
         (TIMED, "day and month cannot be told apart.*input.date_order"),
         (f"{TIMED}s,a,1,13/2/2024 9:00\ns,a,1,2/13/2024 9:00\n", "in the other order"),
@@ -141,3 +142,22 @@ def test_the_row_filter(spark, tmp_path, where, kept):
 def test_a_setting_that_does_not_fit_the_log_is_refused(spark, tmp_path, settings, message):
     with pytest.raises(JustLearnedError, match=message):
         ingest(spark, write(tmp_path / "a.csv", FILTERED), **settings)
+
+
+def test_the_decimal_mark_is_pinned_and_a_later_log_must_keep_to_it(spark, tmp_path):
+    header = "student_id\tkc\tcorrect\tseconds\n"
+    first = write(tmp_path / "a.tsv", header + "".join(f"s\ta\t1\t{n}\n" for n in SECONDS))
+    assert open_log(spark, first).settings.decimal_comma
+    used, counts = ingest(spark, first)
+    assert column(used.orderBy("position").collect(), "seconds") == list(SECONDS.values())
+    assert counts.bad_seconds == 1
+    with pytest.raises(JustLearnedError, match="the other decimal mark"):
+        ingest(spark, write(tmp_path / "b.tsv", header + "s\ta\t1\t1.5\n"), decimal_comma=True)
+
+
+def test_two_spellings_of_an_accent_are_one_name(spark, tmp_path):
+    text = f"{HEADER}\nZo\u00eb,\u1ec7 \u304c,1\nZoe\u0308,e\u0323\u0302 \u304b\u3099,1\n"
+    rows = rows_of(spark, write(tmp_path / "a.csv", text))
+    assert [(row["student_id"], row["kcs"]) for row in rows] == [
+        ("Zo\u00eb", ["\u1ec7 \u304c"])
+    ] * 2

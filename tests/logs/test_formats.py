@@ -155,7 +155,7 @@ def test_assistments_2017(spark, tmp_path):
 def test_a_bare_plain_log_supplies_nothing_it_cannot_know(spark, tmp_path):
     (row,) = rows_of(spark, write(tmp_path / "a.csv", "student_id,kc,correct\n007,1.10,0\n"))
     filled = {name: value for name, value in row.items() if value is not None}
-    del filled["source"], filled["position"]
+    del filled["source"], filled["position"], filled["bad_seconds"]
     assert filled == {
         "file_number": 0,
         "student_id": "007",

@@ -15,15 +15,15 @@ from log_reading import rows_of
 
 FLAGS = ["1", "0", "TRUE", "no", "", "1.0", "?"]
 COUNTS = ["0", "1", "2", "3.0", "", "NA"]
-SECONDS = ["1.5", "2,25", "", ".", "-4", "1e2", "1,234", "slow", "0.0005"]
+SECONDS = ["3", "", ".", "-4", "5e-4", "1.234", "slow"] * 3 + ["1.5", "2,25", "1,234"]
 TEXTS = ["p", " q ", "", "NA", "1.0"]
 CELLS = dict.fromkeys(PLAIN.columns, TEXTS) | {
-    "student_id": ["007", " s\u00a0", "é"] * 5 + ["NA"],
+    "student_id": ["007", " s\u00a0", "e\u0301"] * 5 + ["NA"],
     "kc": ["a", "b ~~ a~~a", "", "noskill", "a~~NA", "1_2", " x"],
     "correct": ["1", "0", "true", "Hint", "incorrect", "0.5", "", "study"] * 3 + ["2", "eh"],
     "time": ["2024-07-01 09:00:00", "13/1/24 9:05", "2024-11-03T06:30:00.25Z", "1700000000"] * 3
     + ["2024-01-01 00:00:00+05:30", "45000.25", "", "late"],
-    "order": ["1", "2.0", "2,5", "12345678901234567890"] * 3 + ["", "x"],
+    "order": ["1", "2e0", "12345678901234567890"] * 5 + ["", "x", "2.0", "2,5"],
     "attempt": ["1", "2.0", ""] * 4 + ["x"],
     "answer_type": ["choose_1", "UpdateTextField", "", "other"],
     "answer": ["3/4", "x", ".", "", "-1.5"],
@@ -41,7 +41,7 @@ COMPARED = [
     [
         ([], {"decimal_comma": True, "keep": ["element"]}),
         (["action_id", "help", "bottom_out", "near_bottom_out"], {"decimal_comma": False}),
-        (["action_id", "time", "attempt"], {"decimal_comma": True, "min_score": 0.5}),
+        (["action_id", "time", "attempt"], {"min_score": 0.5}),
         (["help"], {"decimal_comma": True, "school_time_zone": "America/Chicago"}),
     ],
 )

@@ -87,18 +87,20 @@ def test_a_clock_from_zero_needs_its_unit():
     assert times.clock_and_offset("40915", InputSettings(time_unit="seconds")) == (40915e6, 0)
 
 
-@pytest.mark.parametrize(("comma", "either"), [(True, 1.234), (False, 1234)])
-def test_numbers(spark, comma, either):
+@pytest.mark.parametrize(
+    ("comma", "point", "either"), [(True, 1234, 1.234), (False, 1.234, 1234), (None, 1.234, 1.234)]
+)
+def test_numbers(spark, comma, point, either):
     expected = {"12": 12, "1.5": 1.5, "1,5": 1.5, "0,125": 0.125, "-3": -3, "1.25e2": 125}
     expected |= dict.fromkeys(["1,234.5", "1.234,5", "1\u00a0234,5"], 1234.5)
-    expected |= {"1,234,567": 1234567, "1.234.567": 1234567, "1.234": 1.234, "1,234": either}
+    expected |= {"1,234,567": 1234567, "1.234.567": 1234567, "1.234": point, "1,234": either}
     expected |= dict.fromkeys(["inf", "NaN", "1e999", "5d", "about 3", "1.2.3", "\uff11"])
     assert in_sql(spark, expected, numbers.number_sql("x", comma)) == list(expected.values())
     assert {text: numbers.number(text, comma) for text in expected} == expected
 
 
 def test_counts_have_no_decimals_to_mistake(spark):
-    expected = {"32.454": 32454, "32,454": 32454, "3.0": 3, "3.000": 3000, "-1.200": -1200}
+    expected = {"32.454": 32454, "32,454": 32454, "3.0": 3, "3.000": 3, "-1.200": -1200}
     assert in_sql(spark, expected, numbers.count_sql("x")) == list(expected.values())
     assert {text: numbers.count(text) for text in expected} == expected
 

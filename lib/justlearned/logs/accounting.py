@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pyspark.sql import DataFrame, Row
@@ -46,6 +46,8 @@ class RowCounts:
     partial_credit: int = 0
     """Graded rows with a score between 0 and 1."""
     graded_without_kc: int = 0
+    bad_seconds: int = 0
+    """Graded rows whose duration is not a number."""
     ungraded: dict[str, int] = field(default_factory=dict)
     """By outcome as written. The rarest are summed under (other)."""
     kcs: list[str] = field(default_factory=list, repr=False)
@@ -71,7 +73,9 @@ class RowCounts:
             lines.append(f"With partial credit (see input.min_score): {self.partial_credit:,}.")
         if self.graded_without_kc:
             lines.append(f"Graded but with no KC: {self.graded_without_kc:,}.")
-        if alike := _alike(self.kcs, _loosely):
+        if self.bad_seconds:
+            lines.append(f"With a duration that is not a number, left out: {self.bad_seconds:,}.")
+        if alike := _alike(self.kcs):
             lines.append(f"These look alike but count as different KCs: {alike}.")
         return lines
 
@@ -80,14 +84,10 @@ def _tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
-def _loosely(kc: str) -> str:
-    return unicodedata.normalize("NFKC", kc).casefold().rstrip(".")
-
-
-def _alike(names: Iterable[str], form: Callable[[str], str]) -> str:
+def _alike(kcs: Iterable[str]) -> str:
     groups = defaultdict(list)
-    for name in names:
-        groups[form(name)].append(repr(name))
+    for kc in kcs:
+        groups[unicodedata.normalize("NFKC", kc).casefold().rstrip(".")].append(repr(kc))
     return "; ".join([" and ".join(group) for group in groups.values() if len(group) > 1][:3])
 
 
@@ -98,6 +98,7 @@ def count_rows(staged: DataFrame) -> RowCounts:
     kinds = staged.selectExpr(
         "status",
         "reason",
+        "bad_seconds",
         f"IF({is_graded}, outcome, NULL) AS outcome",
         f"{is_graded} AND {is_fraction} AND rtrim('0.,', outcome_text) != '' AS partial",
         f"IF({is_graded}, kcs, NULL) AS kcs",
@@ -106,7 +107,9 @@ def count_rows(staged: DataFrame) -> RowCounts:
         "lpad(string(position), 19, '0'), source, ': ', left(text, 300))) AS example",
     )
     groups = kinds.groupBy("status", "reason", "outcome", "partial", "kcs", "written").agg(
-        F.expr("count(*) AS n"), F.expr("min(example) AS example")
+        F.expr("count(*) AS n"),
+        F.expr("count_if(bad_seconds) AS bad_seconds"),
+        F.expr("min(example) AS example"),
     )
     commonest = "sort_array(collect_list(struct(-n AS minus, written)))"
     totals = (
@@ -114,6 +117,7 @@ def count_rows(staged: DataFrame) -> RowCounts:
         .groupBy("status", "reason", "outcome")
         .agg(
             F.expr("sum(n) AS n"),
+            F.expr("sum(bad_seconds) AS bad_seconds"),
             F.expr("sum(IF(partial, n, 0)) AS partial"),
             F.expr("sum(IF(size(kcs) = 0, n, 0)) AS without_kc"),
             F.expr("substr(min(example), 30) AS example"),
@@ -146,6 +150,7 @@ def _counts(totals: list[Row]) -> RowCounts:
         correct=sum(total.n for total in graded if total.outcome == "correct"),
         partial_credit=sum(total.partial for total in graded),
         graded_without_kc=sum(total.without_kc for total in graded),
+        bad_seconds=sum(total.bad_seconds for total in graded),
         ungraded=ungraded,
         kcs=sorted({kc for total in graded for kc in total.kcs}),
     )
@@ -167,11 +172,6 @@ def check_rows(counts: RowCounts, settings: InputSettings, allow_nothing_new: bo
             f"{rejected:,} of {considered:,} rows cannot be used, which is over the "
             f"{settings.max_rejected_share * 100:g}% of input.max_rejected_share. "
             + _about(max(counts.rejected, key=counts.rejected.__getitem__), counts)
-        )
-    if alike := _alike(counts.kcs, lambda kc: unicodedata.normalize("NFC", kc)):
-        raise JustLearnedError(
-            f"These KCs differ only in how their accents are stored: {alike}. "
-            "Spell each one way (Unicode NFC)."
         )
     if not allow_nothing_new and not counts.duplicate:
         _require_steps(counts)

@@ -42,7 +42,7 @@ def lines_in_jvm(spark: SparkSession, sources: Numbered) -> DataFrame:
     # The block's start takes 30 bits, and the row within the task the other 33.
     coarseness = max(0, max(source.size or 0 for source in sources).bit_length() - 30)
     block = f"shiftleft(shiftright(_metadata.file_block_start, {coarseness}), 33)"
-    lines = ("make_valid_utf8(value) AS _line", f"{block} + {remote.ROW_IN_TASK} AS _position")
+    lines = ("value AS _line", f"{block} + {remote.ROW_IN_TASK} AS _position")
     return with_sources(spark, text, sources, lines)
 
 
@@ -134,7 +134,8 @@ def split_lines(lines: DataFrame, heads: Sequence[Head]) -> DataFrame:
     is_quoted = f"""contains(_line, '"') AND ({opens})"""
     bare = f"split(_line, {literal(separator.replace('|', '[|]'))})"
     cells = f"IF({is_quoted}, {_quoted_cells(separator)}, {bare}) AS _cells"
-    return lines.where(f"NOT ({is_in('_line', tops)})").selectExpr("*", cells)
+    line = "make_valid_utf8(_line)" if any("\ufffd" in top for top in tops) else "_line"
+    return lines.where(f"NOT ({is_in(line, tops)})").selectExpr("*", cells)
 
 
 def _quoted_cells(separator: str) -> str:

@@ -89,16 +89,17 @@ def date_orders(samples: Sequence[Sampled]) -> Counter[str]:
 
 
 def _decimal_comma(samples: Sequence[Sampled]) -> bool | None:
-    shown = set()
-    for sample in samples:
-        for column in sample.layout.decimal_columns:
-            for text in sample.values(column):
-                if "," in text and not re.match(numbers.EITHER_COMMA, text):
-                    if re.match(numbers.DECIMAL_COMMA, text):
-                        shown.add(True)
-                    elif re.search(r"\d,\d{3}[.,]\d", text):
-                        shown.add(False)
-    return shown.pop() if len(shown) == 1 else None
+    """Only commas settle it. A log of 1.5 and 2.25 says nothing of a later log's 1,234."""
+    texts = {
+        text
+        for sample in samples
+        for column in sample.layout.decimal_columns
+        for text in sample.values(column)
+    }
+    points = [text for text in texts if re.match(numbers.DECIMAL_POINT, text)]
+    if any(re.match(numbers.DECIMAL_COMMA, text) for text in texts):
+        return None if points else True
+    return False if any("," in text for text in points) else None
 
 
 def with_kc_model(

@@ -136,7 +136,7 @@ def _is_shown(field: str, samples: Sequence[Sampled], settings: InputSettings) -
 
     if field == "school_clock":
         read = [times.clock_and_offset(text, settings) for text in filled("time")]
-        in_utc = set(filled("time_zone")) & set(times.UTC_NAMES) or any(
+        in_utc = any(zone.upper() in times.UTC_NAMES for zone in filled("time_zone")) or any(
             r and r[1] == 0 for r in read
         )
         return bool(settings.school_time_zone) or not in_utc

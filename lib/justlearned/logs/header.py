@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
+from unicodedata import normalize
 
 # Spreadsheets keep "KC (x)". R, pandas, Spark and Delta tables each respell or number it.
 _QUALIFIED = r"(?:{0})(?: *\((.*)\)[._]*\d*|\.\.(.*?)\.(?:\.\d+)?|__(.*)_\d*|[_ ](.+)|)"
@@ -15,7 +16,7 @@ _LEVEL = re.compile(_QUALIFIED.format("level"), re.IGNORECASE)
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """What is left of a name when case, spaces and punctuation are set aside."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+    return re.sub(r"[\W_]+", "", normalize("NFKC", name).casefold()) or name
 
 
 def closest(name: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
@@ -65,7 +66,7 @@ class Header:
     def _qualified(self, pattern: re.Pattern[str]) -> dict[str, tuple[int, ...]]:
         groups: dict[str, tuple[int, ...]] = {}
         for position, name in enumerate(self.names):
-            if found := pattern.fullmatch(name):
+            if found := pattern.fullmatch(normalize("NFKC", name)):
                 inner = "".join(found.groups("")).strip()
                 groups[inner] = (*groups.get(inner, ()), position)
         return groups

@@ -50,10 +50,10 @@ class Layout:
         return self.format.supplied(self.columns)
 
     @cached_property
-    def decimal_columns(self) -> list[str]:
+    def decimal_columns(self) -> set[str]:
         """The columns in which a comma could mark either decimals or thousands."""
         read = READING.findall(" ".join([*self.fields.values(), "number_order"]))
-        return sorted({name for kind, name in read if kind == "number" and name in self.columns})
+        return {name for kind, name in read if kind == "number" and name in self.columns}
 
     def with_kc_model(self, name: str) -> "Layout | None":
         """This layout with that model's columns as its KCs, or None if it has no such model."""

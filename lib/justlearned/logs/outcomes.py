@@ -27,15 +27,15 @@ def meaning_sql(text: str, settings: InputSettings, datashop: bool) -> str:
         (f"{text} = '{word}'", literal(meaning(word, settings, datashop) or ""))
         for word in ("1", "0", *GRADED, *map(str.upper, GRADED))
     ]
-    read = f"named_struct('word', lower({text}), 'score', {number_sql(text, True)})"
+    read = f"named_struct('word', lower({text}), 'score', {number_sql(text)})"
     by_rule = _by_rule_sql("_given.word", "_given.score", settings, datashop)
     return case(usual, rarely(by_rule, given=read))
 
 
 def _by_rule_sql(word: str, score: str, settings: InputSettings, datashop: bool) -> str:
-    branches = []
+    branches: list[tuple[str, str]] = []
     for text, meant in settings.outcomes.items():
-        code = number(text, True)
+        code = number(text)
         same = f"{word} = {literal(text.lower())}" if code is None else f"{score} = {code!r}D"
         branches.append((same, meant))
     branches += [(is_in(word, words), meant) for meant, words in WORDS.items()]
@@ -49,9 +49,9 @@ def _by_rule_sql(word: str, score: str, settings: InputSettings, datashop: bool)
 
 
 def meaning(text: str, settings: InputSettings, datashop: bool = False) -> str | None:
-    word, score = text.lower(), number(text, True)
+    word, score = text.lower(), number(text)
     for given, meant in settings.outcomes.items():
-        if given.lower() == word or (score is not None and number(given, True) == score):
+        if given.lower() == word or (score is not None and number(given) == score):
             return meant
     if score is not None:
         graded = "correct" if score >= settings.min_score else "incorrect"

@@ -13,9 +13,9 @@ from justlearned.logs import numbers, times
 from justlearned.logs.formats.format import CHOSEN, FILLED, IDENTIFYING, NO_KC
 from justlearned.logs.formats.plain import PLAIN
 from justlearned.logs.header import Header
+from justlearned.logs.names import tidy
 from justlearned.logs.outcomes import GRADED, meaning
 from justlearned.logs.reasons import MAX_KCS, Reason
-from justlearned.logs.values import PADDING
 from justlearned.logs.where import kept_names
 from justlearned.settings.input import InputSettings
 from justlearned.tables.logs import TRANSACTIONS
@@ -48,6 +48,7 @@ class _Reader:
         self._missing = frozenset({"", *settings.missing})
         self._always_tells_help = "hint" in settings.outcomes.values()
         self._zone = ZoneInfo(settings.school_time_zone) if settings.school_time_zone else None
+        self._doubt = numbers.doubtful(settings.decimal_comma)
         self._kept = lru_cache(64)(self._find_kept)
         self._columns = lru_cache(64)(self._find_columns)
         self._meaning = lru_cache(256)(lambda text: meaning(text, settings))
@@ -60,7 +61,7 @@ class _Reader:
             text = value.strip(" ") if type(value) is str else self._spelt(value)
             texts[column] = None if text in self._missing else text
         out = _EMPTY.copy()
-        out["student_id"] = student = (texts["student_id"] or "").strip(PADDING)
+        out["student_id"] = student = tidy(texts["student_id"] or "")
         if student in self._missing:
             raise _rejected(Reason.NO_STUDENT, student)
         out["kcs"] = list(self._kcs(texts["kc"]))
@@ -115,7 +116,7 @@ class _Reader:
 
     def _split_kcs(self, text: str | None) -> list[str]:
         parts = (text or "").split(self.settings.kc_separator or "\x1f")
-        kcs = sorted({part.strip(PADDING) for part in parts} - self._missing - {NO_KC})
+        kcs = sorted({tidy(part) for part in parts} - self._missing - {NO_KC})
         if len(kcs) > MAX_KCS:
             raise _rejected(Reason.MANY_KCS, kcs[0])
         return kcs
@@ -123,7 +124,7 @@ class _Reader:
     def _grade(self, texts: Texts, out: dict[str, Any]) -> None:
         out["outcome_text"] = text = texts["correct"]
         if not (meant := self._meaning(text) if text else "ignore"):
-            is_score = numbers.number(text or "", True) is not None
+            is_score = numbers.number(text or "") is not None
             raise _rejected(Reason.SCORE if is_score else Reason.OUTCOME, text)
         if "help" in texts:
             meant = "hint" if _flag(texts["help"]) else meant
@@ -159,10 +160,12 @@ class _Reader:
         return instant, instant // 1_000_000 + int(ahead.total_seconds() if ahead else 0)
 
     def _decimal(self, text: str | None) -> float | None:
-        comma = self.settings.decimal_comma
-        if text and comma is None and "," in text and re.match(numbers.EITHER_COMMA, text):
-            raise _rejected(Reason.COMMA, text)
-        return numbers.number(text, comma) if text else None
+        if not text:
+            return None
+        mark, pattern, reason = self._doubt
+        if mark in text and re.match(pattern, text):
+            raise _rejected(reason, text)
+        return numbers.number(text, self.settings.decimal_comma)
 
     def _describe(self, texts: Texts, out: dict[str, Any]) -> None:
         if "problem_view" in texts:

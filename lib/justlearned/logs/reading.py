@@ -21,7 +21,7 @@ from justlearned.settings.input import InputSettings
 @dataclass(frozen=True)
 class Log:
     rows: DataFrame
-    """Not yet read: the columns of `transactions`, and `status`, `reason` and `text`."""
+    """Not yet read: the columns of `transactions`, `status`, `reason`, `text`, `bad_seconds`."""
     format: str
     kc_model: str | None
     grain: str

@@ -28,8 +28,13 @@ class Reason(Enum):
         True,
     )
     COMMA = (
-        "a number whose comma may mark decimals or thousands",
+        "a number whose comma or point may mark decimals or thousands",
         "Set input.decimal_comma to true or false.",
+        True,
+    )
+    OTHER_DECIMAL_MARK = (
+        "a number with the other decimal mark",
+        "Write all numbers one way, and check input.decimal_comma.",
         True,
     )
     MANY_CELLS = ("more cells than the header has", "Quote cells that hold the separator.", False)

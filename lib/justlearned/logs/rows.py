@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs import numbers, times, values
-from justlearned.logs.formats.format import IDENTIFYING
+from justlearned.logs.formats.format import IDENTIFYING, READING
 from justlearned.logs.header import listed
 from justlearned.logs.layout import Layout
 from justlearned.logs.reasons import MAX_KCS, Reason
@@ -34,18 +34,18 @@ def texts(cells: DataFrame, layout: Layout, settings: InputSettings) -> DataFram
 
 def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
     """`separator` is what stood between the cells, and is empty for a table."""
-    decimal_comma = settings.decimal_comma
-    if decimal_comma is None and separator == ";":
-        decimal_comma = True
     fields = _fields(layout, settings)
-    faults = _faults(layout, fields, settings, decimal_comma)
+    faults = _faults(layout, fields, settings, separator)
     uses = [*fields.values(), *(condition for condition, _ in faults)]
     read = _staged(
         texts(cells, layout, settings),
         [
-            *values.value_stages(layout, settings, uses, decimal_comma),
+            *values.value_stages(layout, settings, uses),
             {f"_as_{name}": sql for name, sql in fields.items()}
-            | {"_verdict": _verdict(layout, settings, faults)},
+            | {
+                "_verdict": _verdict(layout, settings, faults),
+                "_bad_seconds": _bad_seconds(layout),
+            },
         ],
     )
     is_rejected = "_verdict NOT IN ('used', 'blank', 'filtered')"
@@ -53,7 +53,8 @@ def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSet
         *_final(layout, fields),
         f"IF({is_rejected}, 'rejected', _verdict) AS status",
         f"IF({is_rejected}, _verdict, NULL) AS reason",
-        f"IF({is_rejected}, left(_line, {_STORED_TEXT}), NULL) AS text",
+        f"IF({is_rejected}, left(make_valid_utf8(_line), {_STORED_TEXT}), NULL) AS text",
+        "_bad_seconds AS bad_seconds",
     )
 
 
@@ -82,7 +83,7 @@ def _with_filter(frame: DataFrame, layout: Layout, settings: InputSettings) -> D
 def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
     """The SQL of each field that this layout supplies, but for the action's identity."""
     has = layout.columns
-    fields = {"student_id": "text_student_id", "outcome": "meant", "outcome_text": "text_correct"}
+    fields = {"student_id": "_student", "outcome": "meant", "outcome_text": "text_correct"}
     fields |= {"source": "_source", "file_number": "_file", "position": "_position"}
     fields |= {"grain": literal(layout.grain), "kcs": "_kcs"} | layout.fields
     fields["outcome"] = f"nullif({fields['outcome']}, 'ignore')"
@@ -112,12 +113,12 @@ def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
 
 
 def _faults(
-    layout: Layout, fields: Stage, settings: InputSettings, decimal_comma: bool | None
+    layout: Layout, fields: Stage, settings: InputSettings, separator: str
 ) -> list[tuple[str, Reason]]:
     """What can be wrong with a row's values. The first that holds is its reason."""
     has = layout.columns
     garbled = " OR ".join(f"contains({text}, '\\uFFFD')" for text in ("text_student_id", "text_kc"))
-    score = numbers.number_sql("text_correct", True)
+    score = numbers.number_sql("text_correct")
     faults = [
         ("text_student_id IS NULL", Reason.NO_STUDENT),
         (garbled, Reason.ENCODING),
@@ -125,9 +126,7 @@ def _faults(
         (f"meant IS NULL AND {rarely(score)} IS NOT NULL", Reason.SCORE),
         ("meant IS NULL", Reason.OUTCOME),
     ]
-    for column in layout.decimal_columns if decimal_comma is None else ():
-        either = matches(f"text_{column}", numbers.EITHER_COMMA)
-        faults.append((f"contains(text_{column}, ',') AND {either}", Reason.COMMA))
+    faults += _number_faults(layout, settings, separator)
     if "time" in has:
         unread = f"{fields['time']} IS NULL"
         shown = f"{unread} AND {rarely(times.date_order_sql('text_time'))}"
@@ -145,6 +144,25 @@ def _faults(
     if "attempt" in has:
         faults.append((f"{fields['attempt']} IS NULL AND text_attempt IS NOT NULL", Reason.ATTEMPT))
     return faults
+
+
+def _number_faults(
+    layout: Layout, settings: InputSettings, separator: str
+) -> list[tuple[str, Reason]]:
+    columns = layout.decimal_columns
+    mark, pattern, reason = numbers.doubtful(settings.decimal_comma)
+    if separator == ";" and settings.decimal_comma is None:
+        # Semicolons go with decimal commas, so an order of 1.001 may well follow 999.
+        columns, mark, pattern = {"order"}.intersection(columns), ".", numbers.EITHER_POINT
+    texts = [f"text_{column}" for column in sorted(columns)]
+    return [(f"contains({t}, '{mark}') AND {matches(t, pattern)}", reason) for t in texts]
+
+
+def _bad_seconds(layout: Layout) -> str:
+    """A duration that is not a number costs the row only its duration, but is counted."""
+    for kind, column in READING.findall(layout.fields.get("seconds", "")):
+        return f"text_{column} IS NOT NULL AND {kind}_{column} IS NULL"
+    return "false"
 
 
 def _verdict(layout: Layout, settings: InputSettings, faults: list[tuple[str, Reason]]) -> str:

@@ -8,7 +8,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs import files, numbers
 from justlearned.logs.head import DAMAGE, Head, read_head, unreadable
 from justlearned.logs.header import Header
-from justlearned.logs.values import PADDING
+from justlearned.logs.names import PADDING
 from justlearned.settings.input import InputSettings
 
 _COLUMNS = ("student_id", "score")

@@ -14,7 +14,7 @@ from justlearned.settings.input import InputSettings
 DAY_AND_MONTH = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?![\d/.-])"
 """A date that starts with the day or with the month."""
 
-UTC_NAMES = ("UTC", "GMT", "Etc/UTC")
+UTC_NAMES = ("UTC", "GMT", "ETC/UTC")
 EPOCH_SQL = "TIMESTAMP_NTZ'1970-01-01 00:00:00'"
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)

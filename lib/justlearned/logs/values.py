@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from justlearned.logs import numbers, times
 from justlearned.logs.formats.format import NO_KC, READING
 from justlearned.logs.layout import REQUIRED, Layout
+from justlearned.logs.names import PADDING, composed_sql, unpadded_sql
 from justlearned.logs.outcomes import GRADED, meaning_sql
 from justlearned.logs.reasons import MAX_LINE, Reason
 from justlearned.logs.sql import case, holds_any, is_in, literal, matches, rarely
@@ -13,9 +14,6 @@ from justlearned.settings.input import InputSettings
 
 Stage = dict[str, str]
 """Columns to add in one projection: SQL by name."""
-
-PADDING = " \t\n\0\u00a0"
-"""What may stand around a student's or a KC's name without making it another one."""
 
 BLANK = f'^[{PADDING},;|"\x1a]*$'
 
@@ -45,10 +43,10 @@ def text_stage(layout: Layout, settings: InputSettings) -> Stage:
     for column, positions in layout.columns.items():
         if column == "kc":
             kcs = ", ".join(present(cell(at)) for at in positions)
-            stage["text_kc"] = _unpadded(f"concat_ws({literal(_BETWEEN_KCS)}, {kcs})")
+            stage["text_kc"] = unpadded_sql(f"concat_ws({literal(_BETWEEN_KCS)}, {kcs})")
         elif column == "student_id":
-            stage["text_student_id"] = present(_unpadded(cell(positions[0])))
-        elif column == "answer":
+            stage["text_student_id"] = present(unpadded_sql(cell(positions[0])))
+        elif column == "answer" and layout.format.datashop:
             stage["text_answer"] = present(cell(positions[0]), set(settings.missing) - {"."})
         elif len(positions) > 1:
             parts = ", ".join(present(cell(at)) for at in positions)
@@ -58,13 +56,7 @@ def text_stage(layout: Layout, settings: InputSettings) -> Stage:
     return stage
 
 
-def _unpadded(text: str) -> str:
-    return f"btrim({text}, {literal(PADDING)})"
-
-
-def value_stages(
-    layout: Layout, settings: InputSettings, uses: Iterable[str], decimal_comma: bool | None
-) -> list[Stage]:
+def value_stages(layout: Layout, settings: InputSettings, uses: Iterable[str]) -> list[Stage]:
     """Each reading, such as `number_seconds`, that the SQL in `uses` names; `meant` and `_kcs`.
 
     Spark copies the row between projections, so nearly all the work is in one.
@@ -72,12 +64,13 @@ def value_stages(
     readers: dict[str, Callable[[str], str]] = {
         "lower": lambda text: f"lower({text})",
         "id": numbers.id_sql,
-        "number": lambda text: numbers.number_sql(text, decimal_comma),
+        "number": lambda text: numbers.number_sql(text, settings.decimal_comma),
         "count": numbers.count_sql,
         "flag": numbers.flag_sql,
     }
     maps_hints = "hint" in settings.outcomes.values()
     read = {
+        "_student": composed_sql("text_student_id"),
         "_kcs": _kcs(layout, settings),
         "meant": meaning_sql("text_correct", settings, layout.format.datashop),
         "tells_help": f"{maps_hints} OR {is_in('lower(text_correct)', GRADED)}",
@@ -96,7 +89,9 @@ def value_stages(
 def school_clock(column: str, layout: Layout, settings: InputSettings) -> str:
     shown, offset = f"_time_{column}.clock DIV 1000000", f"_time_{column}.offset"
     if "time_zone" in layout.columns:
-        offset = f"coalesce({offset}, IF({is_in('text_time_zone', times.UTC_NAMES)}, 0, NULL))"
+        offset = (
+            f"coalesce({offset}, IF({is_in('upper(text_time_zone)', times.UTC_NAMES)}, 0, NULL))"
+        )
     if not settings.school_time_zone:
         return f"IF({offset} <=> 0, NULL, {shown})"
     instant, zone = f"timestamp_micros(instant_{column})", literal(settings.school_time_zone)
@@ -113,12 +108,13 @@ def _kcs(layout: Layout, settings: InputSettings) -> str:
     if settings.kc_separator:
         text = f"replace({text}, {literal(settings.kc_separator)}, {literal(_BETWEEN_KCS)})"
         signs.append(settings.kc_separator)
-    parts = f"split({text}, {literal(f'[{PADDING}]*{_BETWEEN_KCS}[{PADDING}]*')})"
+    parts = f"split({composed_sql('_given')}, {literal(f'[{PADDING}]*{_BETWEEN_KCS}[{PADDING}]*')})"
     several = f"sort_array(array_except({parts}, array({', '.join(map(literal, sorted(none)))})))"
+    is_wide = "octet_length(text_kc) > length(text_kc)"
     return case(
         [
             (is_in("text_kc", none), "CAST(array() AS ARRAY<STRING>)"),
-            (holds_any("text_kc", signs), rarely(several)),
+            (f"{is_wide} OR {holds_any('text_kc', signs)}", rarely(several, given=text)),
         ],
         "array(text_kc)",
     )

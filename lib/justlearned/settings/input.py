@@ -51,8 +51,8 @@ class InputSettings(Section):
     date_order: Literal["day_first", "month_first"] | None = None
     """How to read 01/02/2024. By default the log must show it, by a day above 12."""
     decimal_comma: bool | None = None
-    """Whether 1,234 is a little over one. By default the log must show it, by semicolons between
-    cells or by a number such as 1,5."""
+    """True if 1,234 is a little over one and 1.234 over a thousand; false for the reverse. By
+    default the log must show it, by semicolons between cells or by a number such as 1,5."""
     time_unit: Literal["seconds", "milliseconds"] | None = None
     """The unit of times written as numbers. By default their size tells epoch times from
     spreadsheet dates, and small numbers are rejected."""

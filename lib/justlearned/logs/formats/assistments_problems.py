@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from justlearned.logs.formats.format import IS_CHOICE, IS_NUMBER, Format
 
-_ASKED = "number_first_action IN (1, 2)"
+_ASKED = "count_first_action IN (1, 2)"
 
 ASSISTMENTS_2009 = Format(
     "assistments_2009",
@@ -43,7 +43,7 @@ ASSISTMENTS_2009 = Format(
         "bottom_out": "coalesce(flag_bottom_out, false)",
         "near_bottom_out": "count_hint_total > 1 AND count_step_hints >= count_hint_total - 1",
         "is_scaffold": "NOT flag_original",
-        "asked_scaffold": "number_first_action = 2",
+        "asked_scaffold": "count_first_action = 2",
         # Every attempt but the last was wrong. So was a lone one that is marked wrong.
         "step_errors": (
             f"IF(count_attempts = 1 AND meant = 'incorrect' AND NOT {_ASKED}, 1, "
