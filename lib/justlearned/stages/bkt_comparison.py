@@ -18,13 +18,12 @@ _SHRINKAGE_TO_TRY = 5.0
 _AUC_LEVELS = 1_000_000
 
 
-def variants_to_compare(settings: Settings | BktSettings) -> dict[str, BktSettings]:
+def variants_to_compare(settings: Settings) -> dict[str, BktSettings]:
     """Plain BKT as `standard`, each variant as one change to it, and the user's own combination.
 
     All keep the user's bounds. Classes come from the user's class column, or else `problem`.
     """
-    own = settings.bkt if isinstance(settings, Settings) else settings
-    own = own.model_copy(update={"contextual": "none", "intervals": False})
+    own = settings.bkt.model_copy(update={"contextual": "none", "intervals": False})
     shared = own.model_dump(include={"objective", "search", "max_guess", "max_slip", "shrinkage"})
     column = next(iter(own.class_columns), "problem")
     by_likelihood = {"objective": "likelihood", "search": "optimiser"}
@@ -51,7 +50,6 @@ def held_out_predictions(
     settings: BktSettings,
     n_rows: int,
     keep: Keep = unkept,
-    label: LabelSettings | None = None,
 ) -> DataFrame:
     """As `trace_knowledge`, with `fold`: each step is traced by a model fitted without its fold."""
     steps = steps.where("fold IS NOT NULL")
@@ -61,12 +59,11 @@ def held_out_predictions(
         fold: parameters_from([row for row in rows if row["fold"] == fold], settings)
         for fold in {row["fold"] for row in rows}
     }
-    labelling = label or LabelSettings()
 
     def trace(bucket: pd.DataFrame) -> pd.DataFrame:
         parts = ((fold, bucket[bucket["fold"] == fold]) for fold in models)
         return pd.concat(
-            trace_steps(part, models[fold], labelling).assign(fold=fold)
+            trace_steps(part, models[fold], LabelSettings()).assign(fold=fold)
             for fold, part in parts
             if len(part)
         )
