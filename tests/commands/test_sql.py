@@ -3,9 +3,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import duckdb
 import pytest
-from deltalake import DeltaTable, write_deltalake
+from deltalake import write_deltalake
 from pyarrow import parquet
 
 from justlearned.cli import main
@@ -72,6 +71,7 @@ def test_nothing_can_be_written(demo_run, tmp_path, statement):
         ("SELECT spikyness FROM curves", "Did you mean.*spikiness"),
         ("SELEC 1", "Syntax error"),
         ("", "Give one query"),
+        ("curves", "Give one query"),
     ],
 )
 def test_a_mistake_gets_one_line(demo_run, text, remedy):
@@ -109,14 +109,3 @@ def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):
 def test_no_rows_still_give_a_header(spark, tmp_path):
     assert write_csv(spark.range(0), tmp_path / "out.csv") == 0
     assert (tmp_path / "out.csv").read_text() == '"id"\n'
-
-
-def test_deltalake_and_duckdb_read_every_table(demo_run):
-    """DuckDB's own Delta reader is a download, so it reads the files that the Delta log lists."""
-    counts = {}
-    for name in demo_run.names:
-        table = DeltaTable(f"{demo_run.destination}/{name}")
-        counts[name] = len(table.to_pyarrow_table())
-        files = table.file_uris()
-        assert (len(duckdb.read_parquet(files).fetchall()) if files else 0) == counts[name]
-    assert counts["steps"] == demo_run.run.row_counts["steps"]

@@ -38,7 +38,7 @@ class Altered(Results):
 
 def with_awkward_names(name, table):
     if name == "problem_summary":
-        notable = F.col("problem") == "P1-1"
+        notable = F.expr("problem = 'P1-1' AND kc = 'Add fractions'")
         table = table.withColumns({"stands_out": notable, "problem": F.lit("<i>$y$")})
     return table.replace(AWKWARD, subset="kc") if "kc" in table.columns else table
 
@@ -137,7 +137,7 @@ def test_in_a_browser(html, findings, tmp_path):
 
         assert set(AWKWARD.values()) <= set(names.all_inner_texts())
         assert page.inner_text("h1") == "<u>Mine</u>"
-        assert page.locator("#problems bdi").all_inner_texts()[:2] == ["<i>$y$", "</script><b>"]
+        assert page.locator("#problems bdi").all_inner_texts() == ["<i>$y$", "</script><b>"]
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 

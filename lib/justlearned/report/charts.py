@@ -75,9 +75,9 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     settings = findings.results.settings.curves
     source = "p_j_label" if settings.source == "label" else "p_j"
     chart = Chart(
-        "A spiky curve and a gradual one (the paper's Figure 3)",
-        "Height is the chance that the student learned the KC at that opportunity: one tall peak "
-        "is a sudden moment, and a low, wide curve has no single one. Both are extreme cases.",
+        "Spiky and gradual (the paper's Figure 3)",
+        "Height is the chance that the student learned the KC at that opportunity: a tall peak "
+        "is a sudden moment, and a low, wide curve has none. Both are picked, not typical.",
         height=4.2,
     )
     for place, name in enumerate(("spiky", "gradual"), 1):
@@ -87,7 +87,7 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
         axes.fill_between(steps["opportunity"], steps[source], color=BLUE, alpha=0.12)
         axes.plot(steps["opportunity"], steps[source], "o-", color=BLUE, ms=4, clip_on=False)
         spikiness = steps[source].max() / steps[source].mean()
-        _name_curve(axes, findings, steps, student_ids, f": spikiness {spikiness:.1f}")
+        _name_curve(axes, findings, steps, student_ids, f"Spikiness {spikiness:.1f}. ")
     top = max(axes.get_ylim()[1] for axes in chart.axes)
     for axes in chart.axes:
         axes.set_ylim(0, top)
@@ -108,7 +108,7 @@ def one_student(
     steps = findings.steps_of(str(student_id), str(kc))
     _require(not steps.empty, "That student has no steps on that KC. Give both, as in `curves`.")
     chart = Chart(
-        "One student, step by step (the paper's Figure 5)",
+        "One student (the paper's Figure 5)",
         "Knowledge follows the answers along the top. The label looks ahead to later answers to "
         "say when learning came; the score must judge without them."
         + " This case was picked for its clear moment."
@@ -185,8 +185,8 @@ def spikiness_and_knowledge(findings: Findings) -> Chart:
     _require(not students.empty, _NO_CURVES)
     chart = Chart(
         "As measured",
-        f"Each of the {len(students):,} dots is a student, and darker ones answered more steps "
-        "rightly. If the dots darken along the trend, both measures are following percent correct.",
+        f"Each of the {len(students):,} dots is a student, and darker ones got more steps "
+        "right. If the dots darken along the trend, both measures are following percent correct.",
     )
     axes = chart.panel("Spikiness", "Final knowledge", grid="both")
     dots = axes.scatter(
@@ -227,9 +227,9 @@ def _name_curve(
     axes: Axes, findings: Findings, steps: pd.DataFrame, with_id: bool, note: str = ""
 ) -> None:
     first = steps.iloc[0]
-    name = literal(findings.kc_names.get(first["key"], first["kc"]), 32)
+    name = literal(findings.kc_names.get(first["key"], first["kc"]), 48 - len(note))
     student = f"\n{literal(first['student_id'], 44)}" if with_id else ""
-    axes.set_title(f"{name}{note}{student}", loc="left", fontsize=10, color=INK)
+    axes.set_title(f"{note}KC: {name}{student}", loc="left", fontsize=9.5, color=INK)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 

@@ -16,7 +16,7 @@ from justlearned.drafts import draft_of
 from justlearned.features.catalog import all_features
 from justlearned.report import charts, wording
 from justlearned.report.drawing import Chart, NothingToDraw
-from justlearned.report.findings import LONGEST_NAME, Findings
+from justlearned.report.findings import LEARNING_CURVE_POINTS, LONGEST_NAME, Findings
 from justlearned.tables.results import Results
 from justlearned.text import printable
 
@@ -45,6 +45,7 @@ def render(findings: Findings, title: str | None = None, student_ids: bool = Fal
     )
     environment.filters |= {"number": _number, "name": lambda text: printable(text, LONGEST_NAME)}
     run, settings = findings.results.run, findings.results.settings
+    kcs = _kc_rows(findings)
     totals = ("n", "mastered", "steps", "steps_after_mastery")
     return environment.get_template("page.html").render(
         title=title or "Learning, moment by moment",
@@ -57,7 +58,8 @@ def render(findings: Findings, title: str | None = None, student_ids: bool = Fal
         charts=charts,
         draw=lambda chart, **options: _drawn(chart, findings, **options),
         readings=[_reading(each) for each in findings.readings],
-        kcs=_kc_rows(findings),
+        kcs=kcs,
+        longest_curve=max((len(kc["points"]) for kc in kcs), default=0) or LEARNING_CURVE_POINTS,
         curves={name: sum(row[name] for row in findings.curve_census) for name in totals},
         weights=_weights(findings),
         meanings={feature.name: feature.meaning for feature in all_features(settings.features)},

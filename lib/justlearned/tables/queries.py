@@ -24,6 +24,8 @@ def query(results: Results, text: str) -> DataFrame:
     spark, text = results.spark, text.strip().rstrip(";").strip()
     if _LIST.fullmatch(text):
         return spark.sql(f"SELECT explode(array{tuple(results.names)}) AS name")
+    if re.fullmatch(r"[\w.`]*", text):  # Spark would take `DESCRIBE QUERY word` to mean a column
+        raise JustLearnedError('Give one query, such as "SELECT * FROM kc_summary".')
     # Opening a Delta table takes about a second, so open only those that the query may mean.
     create_views(results, set(re.findall(r"\w+", text.lower())) & set(results.names))
     try:
