@@ -153,7 +153,7 @@ def _is_shown(field: str, samples: Sequence[Sampled], settings: InputSettings) -
     read_from = READING.findall(" ".join(s.layout.fields.get(field, "") for s in samples[:1]))
     is_measure = field.endswith(("seconds", "bottom_out", "hints"))
     return all(
-        is_set(column) if is_measure and kind != "instant" else filled(column)
+        is_set(column) if is_measure and kind != "time" else filled(column)
         for kind, column in read_from
     )
 

@@ -5,7 +5,7 @@ from pyspark.sql import DataFrame
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs import numbers, times, values
-from justlearned.logs.formats.format import IDENTIFYING, READING
+from justlearned.logs.formats.format import IDENTIFYING, READING, instant
 from justlearned.logs.header import listed
 from justlearned.logs.layout import Layout
 from justlearned.logs.reasons import MAX_KCS, Reason
@@ -40,7 +40,7 @@ def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSet
     read = _staged(
         texts(cells, layout, settings),
         [
-            *values.value_stages(layout, settings, uses),
+            values.value_stage(layout, settings, uses),
             {f"_as_{name}": sql for name, sql in fields.items()}
             | {
                 "_verdict": _verdict(layout, settings, faults),
@@ -59,7 +59,7 @@ def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSet
 
 
 def _staged(frame: DataFrame, stages: list[Stage]) -> DataFrame:
-    for stage in filter(None, stages):
+    for stage in stages:
         frame = frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in stage.items()))
     return frame
 
@@ -91,11 +91,11 @@ def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
         fields["is_number"] = f"IF({fields['outcome']} = 'hint', NULL, {fields['is_number']})"
     if "time" in has:
         fields["time"], fields["school_clock"] = (
-            "instant_time",
+            instant("time"),
             values.school_clock("time", layout, settings),
         )
     if "time" in has and "start" in has:
-        fields["time"] = "IF(text_time IS NULL, instant_start, instant_time)"
+        fields["time"] = f"IF(text_time IS NULL, {instant('start')}, {instant('time')})"
         at_start = values.school_clock("start", layout, settings)
         fields["school_clock"] = f"IF(text_time IS NULL, {at_start}, {fields['school_clock']})"
     if "order" in has:
@@ -161,7 +161,8 @@ def _number_faults(
 def _bad_seconds(layout: Layout) -> str:
     """A duration that is not a number costs the row only its duration, but is counted."""
     for kind, column in READING.findall(layout.fields.get("seconds", "")):
-        return f"text_{column} IS NOT NULL AND {kind}_{column} IS NULL"
+        if kind != "time":
+            return f"text_{column} IS NOT NULL AND {kind}_{column} IS NULL"
     return "false"
 
 

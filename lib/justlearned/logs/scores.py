@@ -8,7 +8,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs import files, numbers
 from justlearned.logs.head import DAMAGE, Head, read_head, unreadable
 from justlearned.logs.header import Header
-from justlearned.logs.names import PADDING
+from justlearned.logs.names import tidy
 from justlearned.settings.input import InputSettings
 
 _COLUMNS = ("student_id", "score")
@@ -23,7 +23,9 @@ def read_scores(path: str | Path, settings: InputSettings) -> dict[str, float | 
         pairs = list(_pairs(Path(path), head))
     except DAMAGE as error:
         raise unreadable(str(path), error) from None
-    comma = settings.decimal_comma or head.separator == ";"
+    comma = settings.decimal_comma
+    if comma is None and head.separator != ";":
+        comma = False
     scores: dict[str, float | None] = {}
     for student, text in pairs:
         if not student or student in scores:
@@ -45,6 +47,6 @@ def _pairs(path: Path, head: Head) -> Iterator[tuple[str, str]]:
         below = islice(dropwhile(lambda line: line != head.top[-1], lines), 1, None)
         for record in files.records(below, head.separator):
             cells = files.split_cells(record, head.separator) + [""] * len(head.names)
-            student, score = (cells[header.find(name)[0]].strip(PADDING) for name in _COLUMNS)
+            student, score = (tidy(cells[header.find(name)[0]]) for name in _COLUMNS)
             if student or score:
                 yield student, score

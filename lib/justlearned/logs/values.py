@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from justlearned.logs import numbers, times
-from justlearned.logs.formats.format import NO_KC, READING
+from justlearned.logs.formats.format import NO_KC, READING, instant
 from justlearned.logs.layout import REQUIRED, Layout
 from justlearned.logs.names import PADDING, composed_sql, unpadded_sql
 from justlearned.logs.outcomes import GRADED, meaning_sql
@@ -56,7 +56,7 @@ def text_stage(layout: Layout, settings: InputSettings) -> Stage:
     return stage
 
 
-def value_stages(layout: Layout, settings: InputSettings, uses: Iterable[str]) -> list[Stage]:
+def value_stage(layout: Layout, settings: InputSettings, uses: Iterable[str]) -> Stage:
     """Each reading, such as `number_seconds`, that the SQL in `uses` names; `meant` and `_kcs`.
 
     Spark copies the row between projections, so nearly all the work is in one.
@@ -67,6 +67,7 @@ def value_stages(layout: Layout, settings: InputSettings, uses: Iterable[str]) -
         "number": lambda text: numbers.number_sql(text, settings.decimal_comma),
         "count": numbers.count_sql,
         "flag": numbers.flag_sql,
+        "time": lambda text: times.time_sql(text, settings),
     }
     maps_hints = "hint" in settings.outcomes.values()
     read = {
@@ -75,27 +76,22 @@ def value_stages(layout: Layout, settings: InputSettings, uses: Iterable[str]) -
         "meant": meaning_sql("text_correct", settings, layout.format.datashop),
         "tells_help": f"{maps_hints} OR {is_in('lower(text_correct)', GRADED)}",
     }
-    instants = {}
     for kind, column in sorted(set(READING.findall(" ".join(uses)))):
         if kind in readers:
             read[f"{kind}_{column}"] = readers[kind](f"text_{column}")
-        elif kind == "instant":
-            read[f"_time_{column}"] = times.time_sql(f"text_{column}", settings)
-            offset = f"coalesce(_time_{column}.offset, 0)"
-            instants[f"instant_{column}"] = f"(_time_{column}.clock - {offset} * 1000000L)"
-    return [read, instants]
+    return read
 
 
 def school_clock(column: str, layout: Layout, settings: InputSettings) -> str:
-    shown, offset = f"_time_{column}.clock DIV 1000000", f"_time_{column}.offset"
+    shown, offset = f"time_{column}.clock DIV 1000000", f"time_{column}.offset"
     if "time_zone" in layout.columns:
         offset = (
             f"coalesce({offset}, IF({is_in('upper(text_time_zone)', times.UTC_NAMES)}, 0, NULL))"
         )
     if not settings.school_time_zone:
         return f"IF({offset} <=> 0, NULL, {shown})"
-    instant, zone = f"timestamp_micros(instant_{column})", literal(settings.school_time_zone)
-    return f"IF({offset} IS NULL, {shown}, unix_seconds(from_utc_timestamp({instant}, {zone})))"
+    moment, zone = f"timestamp_micros({instant(column)})", literal(settings.school_time_zone)
+    return f"IF({offset} IS NULL, {shown}, unix_seconds(from_utc_timestamp({moment}, {zone})))"
 
 
 def _kcs(layout: Layout, settings: InputSettings) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from justlearned.logs.formats.format import Format
+from justlearned.logs.formats.format import Format, instant
 
 DATASHOP_STEPS = Format(
     "datashop_steps",
@@ -31,7 +31,7 @@ DATASHOP_STEPS = Format(
         "problem": "text_problem",
         "problem_view": "coalesce(id_problem_view, '')",
         "step": "text_step",
-        "seconds": "(instant_time - instant_start) / 1e6",
+        "seconds": f"({instant('time')} - {instant('start')}) / 1e6",
         "step_errors": "count_step_errors",
         "step_hints": "count_step_hints",
         "step_seconds": "number_step_seconds",

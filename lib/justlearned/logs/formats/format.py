@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from justlearned.logs.numbers import numeric_answer_sql
 from justlearned.logs.sql import case, holds_any
 
-READING = re.compile(r"\b(text|lower|id|number|count|flag|instant)_([a-z_]+)\b")
+READING = re.compile(r"\b(text|lower|id|number|count|flag|time)_([a-z_]+)\b")
 """In a format's SQL, `number_seconds` is the column `seconds`, read as a number."""
 
 CHOSEN = ("choose", "choice", "radio", "combo", "checkbox", "select", "dropdown", "menu")
@@ -59,6 +59,11 @@ IS_CHOICE = case(
     ]
 )
 IS_NUMBER = numeric_answer_sql("text_answer")
+
+
+def instant(column: str) -> str:
+    """A time in microseconds since 1970."""
+    return f"(time_{column}.clock - coalesce(time_{column}.offset, 0) * 1000000L)"
 
 
 def hint_from_end(is_hint: str, hints_left: int) -> str:
