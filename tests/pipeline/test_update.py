@@ -67,7 +67,7 @@ def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(plain_log, pla
 def test_later_answers_change_no_earlier_feature_or_score(plain_log, plain_run, tmp_path):
     log = plain_log.copy()
     starts = (log["attempt"] == "1").groupby(log["student_id"]).cumsum()
-    later = starts > 20
+    later = starts.groupby([log["student_id"], log["order"]]).transform("max") > 20
     log.loc[later, "correct"] = np.random.default_rng(0).permutation(log.loc[later, "correct"])
     log.loc[later, "seconds"] = "333"
     log.loc[later, "problem"] += " changed"

@@ -48,8 +48,7 @@ def write_tables(
     def write(name: str) -> int:
         frame = conform(frames[name], TABLES[name], kept if name == STEPS.name else ())
         destination.write(frame, name, userMetadata=COMMIT_PREFIX + run_id)
-        commits = history(frame.sparkSession, destination, name, limit=5)
-        return max(version for version, writer in commits.items() if writer == run_id)
+        return max(history(frame.sparkSession, destination, name, limit=1))
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         return dict(zip(frames, pool.map(write, frames), strict=True))
