@@ -69,13 +69,17 @@ def with_every_optional_column(log):
             marks=pytest.mark.slow,
         ),
         pytest.param(
-            {"detector": {"model": "boosted", "trees": 3, "folds": 2}}, marks=pytest.mark.slow
+            {
+                "detector": {"model": "boosted", "trees": 3, "folds": 2},
+                "input": {"multi_kc": "combine"},
+            },
+            marks=pytest.mark.slow,
         ),
     ],
 )
 def test_variants_flow_through_to_the_live_detector(spark, plain_log, tmp_path, settings):
     log, out = with_every_optional_column(one_row_an_action(plain_log)), tmp_path / "out"
-    justlearned.run(saved(log, tmp_path / "log.csv"), out, settings | {"input": {"keep": ["kind"]}})
+    justlearned.run(saved(log, tmp_path / "log.csv"), out, {"input": {"keep": ["kind"]}} | settings)
     assert_replay_equals_batch(log.to_dict("records"), out)
     if variant := settings.get("bkt", {}).get("contextual"):
         by_step = read(out, "steps")[variant.removesuffix("_slip")]

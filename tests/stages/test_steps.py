@@ -6,14 +6,14 @@ from justlearned.tables.frames import frame_of
 from justlearned.tables.logs import TRANSACTIONS
 
 
-def steps_of(spark, grain, actions):
+def steps_of(spark, grain, actions, multi_kc="split"):
     """Each action is `problem outcome kcs` and any other fields."""
     rows = []
     for position, (text, more) in enumerate(actions):
         problem, outcome, kcs = text.split()
         base = {"student_id": "s", "file_number": 0, "position": position, "grain": grain}
         rows.append(base | {"problem": problem, "outcome": outcome, "kcs": list(kcs)} | more)
-    steps = find_steps(frame_of(spark, TRANSACTIONS, rows)).orderBy("step_number", "kc")
+    steps = find_steps(frame_of(spark, TRANSACTIONS, rows), multi_kc).orderBy("step_number", "kc")
     return [(row.problem, row.kc, row.opportunity, row.correct) for row in steps.collect()]
 
 
@@ -40,6 +40,11 @@ def test_rows_with_one_id_are_one_step_and_the_order_column_comes_before_positio
         ("p", "y", 1, 0),
         ("q", "x", 2, 1),
     ]
+
+
+def test_combining_joins_the_kcs_of_the_whole_step(spark):
+    actions = [("p correct y", {}), ("p correct x", {}), ("q correct x", {})]
+    assert steps_of(spark, "visit", actions, "combine") == [("p", "x~~y", 1, 1), ("q", "x", 1, 1)]
 
 
 def test_logs_that_form_steps_differently_are_refused(spark):

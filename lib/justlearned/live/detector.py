@@ -59,7 +59,7 @@ class LiveDetector:
         student = self._students.get(action["student_id"]) or self._meet(action["student_id"])
         if not sequence.admit(student, action):
             return []
-        number, kcs = sequence.place_in_step(student, action)
+        number, kcs = sequence.place_in_step(student, action, self._model.settings.input.multi_kc)
         self._complete(action, student["n_actions"], number, kcs)
         states = [student["kcs"].setdefault(kc, {"totals": {}}) for kc in kcs]
         self._history.note_recent(student["totals"], action)

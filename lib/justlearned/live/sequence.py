@@ -26,9 +26,10 @@ def admit(student: Data, action: Data) -> bool:
     return True
 
 
-def place_in_step(student: Data, action: Data) -> tuple[int, list[str]]:
+def place_in_step(student: Data, action: Data, multi_kc: str) -> tuple[int, list[str]]:
     """The number and the KCs of the action's step."""
-    started = (student["n_actions"], action["kcs"])
+    own = ["~~".join(action["kcs"])] if multi_kc == "combine" and action["kcs"] else action["kcs"]
+    started = (student["n_actions"], own)
     if action["grain"] != "step":
         name = _step_name(action)
         if action["attempt"] != 1 and name in student["steps"]:
@@ -36,7 +37,7 @@ def place_in_step(student: Data, action: Data) -> tuple[int, list[str]]:
             return number, kcs
         student["steps"][name] = started
     if action["action_id"] is not None:
-        touched = {kc: student["kcs"].get(kc, {"totals": {}}) for kc in action["kcs"]}
+        touched = {kc: student["kcs"].get(kc, {"totals": {}}) for kc in own}
         # Ten times as quick as `deepcopy`, for plain data.
         student["last"]["undo"] = marshal.loads(marshal.dumps([student["totals"], touched]))
     return started

@@ -9,6 +9,7 @@ from justlearned.detector.scorers import load_scorers
 from justlearned.pipeline import context, detection, labelling
 from justlearned.pipeline.job import Job
 from justlearned.pipeline.model import Model
+from justlearned.settings import Settings
 from justlearned.stages.curves import measure_curves
 from justlearned.stages.problems import summarise_problems
 from justlearned.stages.steps import roll_up
@@ -34,7 +35,7 @@ def learn(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop:
     if stop == "ingest":
         return Analysis(stop)
     n_rows = survey.n_actions
-    actions = find_actions(job, transactions, survey)
+    actions = find_actions(job, model.settings, transactions, survey)
     with job.stage("bkt"):
         labelling.fit_bkt_tables(job, model, actions, n_rows)
         if "kc_names" in survey.supplied:
@@ -80,9 +81,11 @@ def apply(job: Job, model: Model, actions: DataFrame, n_rows: int, stop: Stop = 
     return Analysis(tables={"steps": steps, "curves": find_curves(job, model, steps, n_rows)})
 
 
-def find_actions(job: Job, transactions: DataFrame, survey: Survey) -> DataFrame:
+def find_actions(
+    job: Job, settings: Settings, transactions: DataFrame, survey: Survey
+) -> DataFrame:
     with job.stage("steps"):
-        return job.keep("actions", roll_up(transactions, survey))
+        return job.keep("actions", roll_up(transactions, survey, settings.input.multi_kc))
 
 
 def find_curves(job: Job, model: Model, steps: DataFrame, n_rows: int) -> DataFrame:

@@ -90,7 +90,7 @@ def _wanted(offered: list[str], only: Collection[str]) -> set[str]:
 
 
 def _with_folds(job: Job, transactions: DataFrame, survey: Survey, settings: Settings) -> DataFrame:
-    actions = analysis.find_actions(job, transactions, survey)
+    actions = analysis.find_actions(job, settings, transactions, survey)
     every_step_counts = step_rows(actions).selectExpr("student_id", "correct AS p_j_label")
     detector = settings.detector
     dealt = job.keep("folds", deal_students(every_step_counts, detector.folds, detector.seed))

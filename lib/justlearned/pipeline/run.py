@@ -139,7 +139,7 @@ def _fitted_to(stored: Model, settings: Settings, survey: Survey) -> Model:
 def _score(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop: Stop) -> Analysis:
     if stop in ("ingest", "bkt"):
         return Analysis(stop)
-    actions = analysis.find_actions(job, transactions, survey)
+    actions = analysis.find_actions(job, model.settings, transactions, survey)
     found = analysis.apply(job, model, actions, survey.n_actions, stop)
     if not found.stopped_after:
         steps, curves = found.tables["steps"], found.tables["curves"]

@@ -87,7 +87,7 @@ def _rescore(job: Job, model: Model, previous: Results, new: Ingested) -> Analys
         history = previous.table("transactions").join(touched, "student_id", "semi")
         transactions = job.keep("history", history.unionByName(new.transactions))
         survey = survey_log(transactions)
-    actions = analysis.find_actions(job, transactions, survey)
+    actions = analysis.find_actions(job, model.settings, transactions, survey)
     found = analysis.apply(job, model, actions, survey.n_actions)
     old_steps = previous.table("steps")
     steps = carry_held_out_scores(

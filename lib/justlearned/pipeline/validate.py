@@ -51,7 +51,7 @@ def validate(spark: SparkSession, place: Destination, scores_file: str | Path | 
 def _shuffled_control(job: Job, model: Model, previous: Results) -> dict[str, float]:
     transactions = previous.table("transactions")
     survey = survey_log(transactions)
-    actions = analysis.find_actions(job, transactions, survey)
+    actions = analysis.find_actions(job, model.settings, transactions, survey)
     shuffled = job.keep("shuffled", shuffle_steps(actions, model.settings.detector.seed))
     curves = analysis.apply(job, model, shuffled, survey.n_actions).tables["curves"]
     r = spikiness_metrics(summarise_kcs(curves), summarise_students(curves))

@@ -15,9 +15,9 @@ _AS_LOGGED = (
 )
 
 
-def find_steps(transactions: DataFrame) -> DataFrame:
+def find_steps(transactions: DataFrame, multi_kc: str = "split") -> DataFrame:
     """One row per student, KC and opportunity."""
-    steps = step_rows(roll_up(transactions, survey_log(transactions)))
+    steps = step_rows(roll_up(transactions, survey_log(transactions), multi_kc))
     opportunity = "row_number() OVER (PARTITION BY student_id, kc ORDER BY step_number)"
     return steps.selectExpr(
         "student_id",
@@ -27,7 +27,7 @@ def find_steps(transactions: DataFrame) -> DataFrame:
     )
 
 
-def roll_up(transactions: DataFrame, survey: Survey) -> DataFrame:
+def roll_up(transactions: DataFrame, survey: Survey, multi_kc: str = "split") -> DataFrame:
     """The graded actions, numbered per student, each with its step and that step's KCs.
 
     A step goes by `step_number`, the `action_number` of its first action.
@@ -41,6 +41,9 @@ def roll_up(transactions: DataFrame, survey: Survey) -> DataFrame:
         actions = actions.selectExpr("*", "action_number AS step_number", "kcs AS step_kcs")
     else:
         actions = _group_into_steps(_number_views(actions, survey.grain))
+    if multi_kc == "combine":
+        joint = "if(size(step_kcs) > 1, array(array_join(step_kcs, '~~')), step_kcs)"
+        actions = actions.selectExpr("* EXCEPT (step_kcs)", f"{joint} AS step_kcs")
     return actions.selectExpr(
         *_AS_LOGGED.split(),
         *("seconds", "step_seconds", "element", "action_number", "step_number", "step_kcs"),
