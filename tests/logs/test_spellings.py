@@ -99,10 +99,9 @@ def test_numbers(spark, comma, point, either):
     assert {text: numbers.number(text, comma) for text in expected} == expected
 
 
-def test_counts_have_no_decimals_to_mistake(spark):
-    expected = {"32.454": 32454, "32,454": 32454, "3.0": 3, "3.000": 3, "-1.200": -1200}
-    assert in_sql(spark, expected, numbers.count_sql("x")) == list(expected.values())
-    assert {text: numbers.count(text) for text in expected} == expected
+def test_milliseconds_have_no_decimals_to_mistake(spark):
+    expected = {"32.454": 32454, "32,454": 32454, "3.0": 3, "3.000": 3000, "-1.200": -1200}
+    assert in_sql(spark, expected, numbers.milliseconds_sql("x")) == list(expected.values())
 
 
 @pytest.mark.parametrize(

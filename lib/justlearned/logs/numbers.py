@@ -16,7 +16,7 @@ DECIMAL_POINT = rf"(?!{EITHER_POINT})^[+-]?[\d,]*\.\d+$"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SPACES = "[ '\u00a0\u202f]"
 _NUMERIC_ANSWER = r"^[+-]?\$?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+|( \d+)?/\d+)? ?%?$"
-_UNGROUP = ((r"^(-?[1-9]\d{0,2})(?!\.000)[.,](\d{3})$", r"\g<1>\g<2>"),)
+_UNGROUP = ((r"^(-?[1-9]\d{0,2})[.,](\d{3})$", r"\g<1>\g<2>"),)
 _BARE_ID = ((r"^(\d+)[.,]0$", r"\g<1>"),)
 
 _is_plain = re.compile(_PLAIN, re.ASCII).match
@@ -63,13 +63,9 @@ def doubtful(decimal_comma: bool | None) -> tuple[str, str, Reason]:
     return *other, Reason.OTHER_DECIMAL_MARK
 
 
-def count_sql(text: str) -> str:
-    """A number that is whole by nature, so that 32.454 and 32,454 both have a thousands mark."""
+def milliseconds_sql(text: str) -> str:
+    """These are whole and large, so 32.454 and 32,454 both have a thousands mark."""
     return number_sql(text, first=_UNGROUP)
-
-
-def count(text: str) -> float | None:
-    return number(rewrite(text, _UNGROUP))
 
 
 def id_sql(text: str) -> str:

@@ -201,7 +201,7 @@ def _flag(text: str | None) -> bool | None:
 
 @lru_cache(256)
 def _count(text: str | None) -> int | None:
-    value = numbers.count(text) if text else None
+    value = numbers.number(text) if text else None
     return None if value is None else int(value)
 
 

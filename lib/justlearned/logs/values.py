@@ -65,7 +65,8 @@ def value_stage(layout: Layout, settings: InputSettings, uses: Iterable[str]) ->
         "lower": lambda text: f"lower({text})",
         "id": numbers.id_sql,
         "number": lambda text: numbers.number_sql(text, settings.decimal_comma),
-        "count": numbers.count_sql,
+        "count": numbers.number_sql,  # too small for a thousands mark
+        "ms": numbers.milliseconds_sql,
         "flag": numbers.flag_sql,
         "time": lambda text: times.time_sql(text, settings),
     }

@@ -37,7 +37,7 @@ ASSISTMENTS_2009 = Format(
         "is_help": _ASKED,
         "hierarchy": "id_hierarchy",
         "problem": "id_problem",
-        "seconds": "count_milliseconds / 1000",
+        "seconds": "ms_milliseconds / 1000",
         "is_choice": IS_CHOICE,
         "is_number": IS_NUMBER,
         "bottom_out": "coalesce(flag_bottom_out, false)",
@@ -51,7 +51,7 @@ ASSISTMENTS_2009 = Format(
             "count_attempts - sign(count_attempts)",
         ),
         "step_hints": "count_step_hints",
-        "step_seconds": "count_step_milliseconds / 1000",
+        "step_seconds": "ms_step_milliseconds / 1000",
     },
 )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from justlearned.logs.numbers import numeric_answer_sql
 from justlearned.logs.sql import case, holds_any
 
-READING = re.compile(r"\b(text|lower|id|number|count|flag|time)_([a-z_]+)\b")
+READING = re.compile(r"\b(text|lower|id|number|count|ms|flag|time)_([a-z_]+)\b")
 """In a format's SQL, `number_seconds` is the column `seconds`, read as a number."""
 
 CHOSEN = ("choose", "choice", "radio", "combo", "checkbox", "select", "dropdown", "menu")
