@@ -40,6 +40,18 @@ _IN_SPARK = (
     "org.slf4j:*",
 )
 
+_JVM_OPTIONS = (
+    "-XX:+UseParallelGC",
+    "-XX:MetaspaceSize=512m",  # or loading Spark's classes sets off full collections
+    "-XX:ReservedCodeCacheSize=512m",
+    # Left alone, the optimising compiler spends a core on Spark's planner. These thresholds
+    # keep it for the code that runs once a row.
+    "-XX:Tier4InvocationThreshold=200000",
+    "-XX:Tier4MinInvocationThreshold=30000",
+    "-XX:Tier4CompileThreshold=600000",
+    "-XX:Tier4BackEdgeThreshold=600000",
+)
+
 
 def spark_session(settings: SparkSettings | None = None) -> SparkSession:
     """The notebook's, job's or Connect server's session if there is one, or else a local one."""
@@ -93,7 +105,7 @@ def _local(settings: SparkSettings) -> dict[str, str]:
         "spark.master": f"local[{cores}]",
         "spark.app.name": "justlearned",
         "spark.driver.memory": settings.memory or f"{max(1024, _memory_mb() * 2 // 5)}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:MetaspaceSize=512m",
+        "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
         "spark.ui.enabled": "false",
     }
     return _ANYWHERE | _on_one_machine(cores) | jvm
@@ -102,6 +114,7 @@ def _local(settings: SparkSettings) -> dict[str, str]:
 def _on_one_machine(cores: int) -> dict[str, str]:
     return {
         "spark.sql.shuffle.partitions": str(2 * cores),
+        "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM compiles no larger method
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(cores),
     }
 

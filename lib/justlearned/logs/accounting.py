@@ -24,7 +24,8 @@ def mark_duplicates(rows: DataFrame, stored: DataFrame | None = None) -> DataFra
     repeats = f"row_number() OVER ({window}) > 1"
     names = rows.columns
     if stored is not None:
-        known = stored.where("action_id IS NOT NULL").select(*same).distinct()
+        theirs = stored.join(rows.select("student_id").distinct(), "student_id", "semi")
+        known = theirs.where("action_id IS NOT NULL").select(*same).distinct()
         rows = rows.join(known.withColumn("is_stored", F.lit(True)), same, "left")
         repeats = f"({repeats} OR is_stored)"
     status = f"IF(status = 'used' AND action_id IS NOT NULL AND {repeats}, 'duplicate', status)"

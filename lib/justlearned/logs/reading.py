@@ -27,6 +27,8 @@ class Log:
     grain: str
     kept: list[str]
     """The carried columns, by their names in `steps`."""
+    fields: frozenset[str]
+    """The columns of `transactions` that the header supplies, empty or not."""
     has_identity: bool
     """Whether any row can have an `action_id`, and so be a duplicate."""
     settings: InputSettings
@@ -56,6 +58,7 @@ def read_log(
         kc_model=settings.kc_model,
         grain=layouts[0].grain,
         kept=list(kept_names(settings)),
+        fields=frozenset(name for layout in layouts for name in rows.fields_of(layout, settings)),
         has_identity=any(layout.has_identity for layout in layouts),
         settings=settings,
         notes=choices.order_note(layouts[0]),

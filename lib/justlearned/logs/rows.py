@@ -34,7 +34,7 @@ def texts(cells: DataFrame, layout: Layout, settings: InputSettings) -> DataFram
 
 def to_rows(cells: DataFrame, layout: Layout, separator: str, settings: InputSettings) -> DataFrame:
     """`separator` is what stood between the cells, and is empty for a table."""
-    fields = _fields(layout, settings)
+    fields = fields_of(layout, settings)
     faults = _faults(layout, fields, settings, separator)
     uses = [*fields.values(), *(condition for condition, _ in faults)]
     read = _staged(
@@ -80,7 +80,7 @@ def _with_filter(frame: DataFrame, layout: Layout, settings: InputSettings) -> D
     return filtered
 
 
-def _fields(layout: Layout, settings: InputSettings) -> dict[str, str]:
+def fields_of(layout: Layout, settings: InputSettings) -> dict[str, str]:
     """The SQL of each field that this layout supplies, but for the action's identity."""
     has = layout.columns
     fields = {"student_id": "_student", "outcome": "meant", "outcome_text": "text_correct"}

@@ -7,7 +7,6 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from justlearned.errors import JustLearnedError
 from justlearned.logs.accounting import RowCounts, check_rows, count_rows, mark_duplicates
 from justlearned.logs.failures import reading
 from justlearned.logs.reading import Log, read_log
@@ -15,9 +14,11 @@ from justlearned.logs.sources import Source, digests
 from justlearned.pipeline.job import Job
 from justlearned.settings.input import InputSettings
 from justlearned.stages.repeats import content_digests, mark_regrown
+from justlearned.stages.survey import Survey, shares_ids, survey_log, with_derived
 from justlearned.tables.frames import frame_of
 from justlearned.tables.logs import INPUT_FILES, REJECTED_ROWS, TRANSACTIONS
-from justlearned.tables.steps import STEPS
+
+_LONG_ENOUGH_TO_TELL = 1000
 
 Logs = Sequence[str | Path | DataFrame]
 
@@ -29,6 +30,13 @@ class Ingested:
     files: list[dict[str, Any]]
     """Rows of `input_files`."""
     tables: dict[str, DataFrame]
+    survey: Survey
+
+    @property
+    def offered(self) -> frozenset[str]:
+        """The fields that it can supply. A short log may leave a column empty by chance."""
+        is_short = self.survey.n_actions < _LONG_ENOUGH_TO_TELL
+        return self.survey.present | with_derived(self.log.fields if is_short else ())
 
     @property
     def transactions(self) -> DataFrame:
@@ -71,8 +79,11 @@ def ingest(
     first_number = 1 + max((file["file_number"] for file in taken), default=-1)
     with reading(list(sources)):
         log = read_log(job.spark, list(sources), settings, first_number)
-        _refuse_clashing_names(log.kept)
-        rows = job.keep("rows", mark_duplicates(log.rows, stored) if log.has_identity else log.rows)
+        rows = job.keep("rows", log.rows)
+    # Most logs repeat nothing, which is far cheaper to find out than to shuffle every column.
+    repeats = log.has_identity and (stored is not None or shares_ids(rows))
+    if repeats:
+        rows = job.keep("rows", mark_duplicates(rows, stored))
     files = _file_rows(sources, first_number, rows)
     if stored is not None and not log.has_identity:
         rows = mark_regrown(rows, stored, files, taken, job.keep)
@@ -83,7 +94,8 @@ def ingest(
         REJECTED_ROWS.name: rows.where("status = 'rejected'").select(REJECTED_ROWS.names),
         INPUT_FILES.name: frame_of(job.spark, INPUT_FILES, [*taken, *files]).coalesce(1),
     }
-    return Ingested(log, counts, files, tables)
+    survey = survey_log(tables[TRANSACTIONS.name], may_share_ids=repeats)
+    return Ingested(log, counts, files, tables, survey)
 
 
 def _file_rows(
@@ -100,11 +112,3 @@ def _file_rows(
         }
         for number, (source, digest) in enumerate(sources.items(), first_number)
     ]
-
-
-def _refuse_clashing_names(kept: Sequence[str]) -> None:
-    if clashes := [name for name in kept if name.lower() in STEPS.names]:
-        raise JustLearnedError(
-            f"input.keep would give `steps` a second column named {', '.join(clashes)}. "
-            "Leave it out, or rename it in the log."
-        )

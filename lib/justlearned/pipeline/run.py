@@ -27,6 +27,8 @@ from justlearned.tables.steps import STEPS
 class _Input(NamedTuple):
     settings: Settings
     tables: dict[str, DataFrame]
+    survey: Survey
+    offered: frozenset[str]
     sources: list[str]
     kept: list[str]
     counts: dict[str, int]
@@ -52,10 +54,9 @@ def run(
                 given = _read(job, sources, _for_model(stored, settings), replace)
             else:
                 given = _reread(Results.open(spark, out), stored, settings)
-            transactions = given.tables["transactions"]
-            survey = survey_log(transactions)
+        transactions, survey = given.tables["transactions"], given.survey
         if stored:
-            model = _fitted_to(stored, given.settings, survey)
+            model = _fitted_to(stored, given.settings, given.offered)
             found = _score(job, model, transactions, survey, stop_after)
         else:
             model = Model(given.settings, survey.supplied, job.run_id)
@@ -94,6 +95,8 @@ def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) ->
     return _Input(
         settings.model_copy(update={"input": taken.log.settings}),
         taken.tables,
+        taken.survey,
+        taken.offered,
         [file["source"] for file in taken.files],
         list(taken.log.kept),
         taken.row_counts,
@@ -109,7 +112,8 @@ def _reread(previous: Results, stored: Model | None, given: Settings) -> _Input:
     tables = {table.name: previous.table(table.name) for table in LOG_TABLES}
     n_rows = tables["transactions"].count()
     lines = [f"Rows: {n_rows:,}, all from the stored transactions."]
-    return _Input(settings, tables, [], previous.run.kept, {"read": n_rows, "used": n_rows}, lines)
+    survey, counts = survey_log(tables["transactions"]), {"read": n_rows, "used": n_rows}
+    return _Input(settings, tables, survey, survey.present, [], previous.run.kept, counts, lines)
 
 
 def _refuse_other_logs(job: Job, held: Sequence[Any], digests: set[str | None]) -> None:
@@ -128,9 +132,9 @@ def _for_model(stored: Model | None, given: Settings) -> Settings:
     return inherit(stored.settings, given, MODEL, remedy, new_source=True)
 
 
-def _fitted_to(stored: Model, settings: Settings, survey: Survey) -> Model:
-    stored.require_features(survey.present)
-    supplied = stored.supplied & survey.present
+def _fitted_to(stored: Model, settings: Settings, offered: frozenset[str]) -> Model:
+    stored.require_features(offered)
+    supplied = stored.supplied & offered
     return Model(
         settings, supplied, stored.trained_by, stored.detector, stored.tables, stored.scorers
     )

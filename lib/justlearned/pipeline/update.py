@@ -78,7 +78,7 @@ def _check_fit(new: Ingested, stored: DataFrame, model: Model) -> None:
                 f"The new log forms its steps by {new.log.grain}, and the stored one by {grain}. "
                 "Export it in the same form as before."
             )
-    model.require_features(survey_log(new.transactions).present)
+    model.require_features(new.offered)
 
 
 def _rescore(job: Job, model: Model, previous: Results, new: Ingested) -> Analysis:

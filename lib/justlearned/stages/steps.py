@@ -33,7 +33,7 @@ def roll_up(transactions: DataFrame, survey: Survey, multi_kc: str = "split") ->
     A step goes by `step_number`, the `action_number` of its first action.
     """
     actions = by_student(_graded(transactions), survey.n_actions)
-    if "action_id" in survey.supplied:
+    if survey.shares_ids:
         actions = _merge_rows_of_one_action(actions)
     number = f"row_number() OVER (PARTITION BY student_id ORDER BY {_LOG_ORDER})"
     actions = actions.selectExpr("*", f"bigint({number}) AS action_number")

@@ -1,5 +1,6 @@
 """One cheap look at the transactions: how many there are, and which fields they fill."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
@@ -10,7 +11,6 @@ from justlearned.features.timing import LONGEST_SECONDS
 # For each field, what shows that the log really records it. A tutor with no hints leaves
 # `is_help` false throughout, and its help features would be columns of zeros.
 _EVIDENCE = {
-    "action_id": "true",
     "time": "true",
     "school_clock": "true",
     "element": "true",
@@ -31,13 +31,15 @@ _DERIVED_FIELDS = {"time": "epoch", "seconds": "seconds_z"}
 class Survey:
     grain: str
     n_actions: int
+    shares_ids: bool
+    """Whether any action has several rows."""
     present: frozenset[str]
     """Fields that some graded action fills."""
     supplied: frozenset[str]
     """Those of them that carry information."""
 
 
-def survey_log(transactions: DataFrame) -> Survey:
+def survey_log(transactions: DataFrame, may_share_ids: bool = True) -> Survey:
     evidence = [f"max(if({n} IS NULL, null, {test})) AS {n}" for n, test in _EVIDENCE.items()]
     graded = transactions.where("outcome IS NOT NULL")
     totals = ("count(*) AS n", "min(grain) AS grain", "max(grain) AS other_grain")
@@ -50,10 +52,16 @@ def survey_log(transactions: DataFrame) -> Survey:
     return Survey(
         grain=found["grain"] or "step",
         n_actions=found["n"],
-        present=_with_derived({name for name in _EVIDENCE if found[name] is not None}),
-        supplied=_with_derived({name for name in _EVIDENCE if found[name]}),
+        shares_ids=may_share_ids and shares_ids(graded),
+        present=with_derived({name for name in _EVIDENCE if found[name] is not None}),
+        supplied=with_derived({name for name in _EVIDENCE if found[name]}),
     )
 
 
-def _with_derived(fields: set[str]) -> frozenset[str]:
-    return frozenset(fields | {new for old, new in _DERIVED_FIELDS.items() if old in fields})
+def shares_ids(rows: DataFrame) -> bool:
+    ids = rows.where("action_id IS NOT NULL").selectExpr("xxhash64(student_id, action_id) AS id")
+    return bool(ids.selectExpr("count(id) > count(DISTINCT id)").collect()[0][0])
+
+
+def with_derived(fields: Collection[str]) -> frozenset[str]:
+    return frozenset([*fields, *(new for old, new in _DERIVED_FIELDS.items() if old in fields)])
