@@ -84,16 +84,18 @@ def test_a_mistake_gets_one_line(demo_run, text, remedy):
 def awkward(spark):
     rows = spark.createDataFrame(list(enumerate(NAMES)), "n int, kc string").repartition(3)
     when = "timestamp'2024-01-31 14:05:00Z' AS time"
-    return rows.selectExpr("kc", "-n AS `=n`", "array(n) AS kc", when).orderBy("n")
+    return rows.selectExpr("kc", "-n AS `=n`", "array(n) AS kc", when, "X'00FF' AS raw").orderBy(
+        "n"
+    )
 
 
 def test_csv_is_safe_for_spreadsheets_and_in_order(awkward, tmp_path):
     assert write_csv(awkward, tmp_path / "out.csv") == len(NAMES)
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
-    assert header == ["kc", "'=n", "kc", "time"]
+    assert header == ["kc", "'=n", "kc", "time", "raw"]
     assert [row[0] for row in rows] == [f"'{name}" for name in NAMES[:5]] + NAMES[5:]
-    assert rows[1][1:] == ["-1", "[1]", "2024-01-31 14:05:00.000000"]
+    assert rows[1][1:] == ["-1", "[1]", "2024-01-31 14:05:00.000000", "00FF"]
 
 
 def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):

@@ -47,6 +47,31 @@ def test_unequal_difficulty_alone_makes_no_problem_stand_out(tmp_path, mastery_s
     assert abs(every["effect"].corr(every["difficulty"])) < 0.2
 
 
+@pytest.mark.parametrize("n_problems", [2, 3, 4])
+def test_nor_does_it_among_a_few_problems_that_every_student_does(tmp_path, n_problems):
+    world = {"kcs": 1, "problems_per_kc": n_problems, "steps_per_student": 12}
+    logs = [judged(simulated_steps(tmp_path, 3000, seed, **world)) for seed in range(6)]
+    assert sum(any(log["stands_out"]) for log in logs) <= 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("students", "extra_learning"), [(60, 0), (1000, 0), (8000, 0), (1000, 0.3)]
+)
+def test_false_alarms_and_power(tmp_path, students, extra_learning):
+    """With -s, prints the figures in docs/curves.md."""
+    logs = [
+        judged(simulated_steps(tmp_path, students, seed, effective_problem=extra_learning))
+        for seed in range(100, 140)
+    ]
+    every = pd.concat(logs)
+    alarms = sum(any(log["stands_out"]) for log in logs)
+    found = every.query("problem == 'P1-1' and effect > 0")["stands_out"].sum().item()
+    small_p, r = (every["p_value"] < 0.05).mean(), every["effect"].corr(every["difficulty"])
+    print(f"\n{students=} {extra_learning=} {alarms=} {found=} {small_p=:.3f} {r=:.2f}")
+    assert found >= 28 if extra_learning else alarms <= 5  # 2 are expected, and 6 is unlikely
+
+
 def test_scores_equal_a_dense_regression():
     rng = np.random.default_rng(1)
     curve, problem = np.repeat(np.arange(60), 4), rng.random((60, 4)).argsort().ravel()
@@ -54,13 +79,16 @@ def test_scores_equal_a_dense_regression():
     evidence = weigh_problems(Practice(0 * curve, curve, problem, problem, correct, known))
 
     pairs = [(at, at + lag) for at in range(240) for lag in (1, 2) if at % 4 + lag < 4]
+    pairs = [(at, later) for at, later in pairs if known[at] < 0.95]
     start, later = np.array(pairs).T
     cells = np.eye(8)[problem[later] * 2 + later - start - 1]
 
     def rest(values, design):
         return values - design @ np.linalg.lstsq(design, values)[0]
 
-    residual = rest(correct[later], np.column_stack([cells, known[start]]))
+    ease = [correct[problem == each].mean() - correct.mean() for each in problem]
+    recent = [sum(0.7**back * ease[at - back] for back in range(1, at % 4 + 1)) for at in start]
+    residual = rest(correct[later], np.column_stack([cells, known[start], recent]))
     done = rest(np.eye(4)[problem[start]], cells)
     size = cells @ cells.sum(0)
     parts = np.eye(60)[curve[start]].T @ (done.T * residual * np.sqrt(size / (size - 1))).T

@@ -13,9 +13,12 @@ from scipy import sparse, special
 from justlearned.kernels.arrays import Floats, Indices
 
 LATER_ANSWERS = 2
-FEWEST_TO_ADJUST = 10
+MASTERED = 0.95
+"""From here on a student has little left to learn, and the answer may end their practice."""
+FEWEST_TO_ADJUST = 5
 """With fewer problems, a trend with difficulty cannot be told from the effects themselves."""
 _CURVES_AT_ONCE = 4096
+_RECENT_STEPS, _FADING = 8, 0.7
 
 
 class Practice(NamedTuple):
@@ -51,7 +54,8 @@ def weigh_problems(steps: Practice) -> Evidence:
         return Evidence(*np.zeros((len(Evidence._fields), n_problems)))
     kc, curve, problem = steps.kc[start], steps.curve[start], steps.problem[start]
     cell = steps.item[later] * LATER_ANSWERS + lag
-    residual = _residuals(steps.correct[later], steps.known_before[start], cell, kc)
+    before = [steps.known_before[start], _recent_ease(steps, start)]
+    residual = _residuals(steps.correct[later], before, cell, kc)
 
     size = np.bincount(cell)[cell]
     shares = sparse.csr_array((1 / size, (cell, problem)), shape=(cell.max() + 1, n_problems))
@@ -96,21 +100,39 @@ def centred(values: Floats, group: Indices) -> Floats:
 
 
 def _later_answers(steps: Practice) -> tuple[Indices, Indices, Indices]:
-    """Pairs the first step of each visit to a problem with each answer that follows the visit."""
+    """Pairs the first step of each visit to a problem, before mastery, with the answers after."""
     opens = (np.diff(steps.curve, prepend=-1) != 0) | (np.diff(steps.problem, prepend=-1) != 0)
     starts = np.flatnonzero(opens)
     start = np.repeat(starts[:-1], LATER_ANSWERS)
     lag = np.tile(np.arange(LATER_ANSWERS), len(starts) - 1)
     later = np.repeat(starts[1:], LATER_ANSWERS) + lag
     exists = np.append(steps.curve, np.full(LATER_ANSWERS, -1))[later] == steps.curve[start]
-    return start[exists], later[exists], lag[exists]
+    counts = exists & (steps.known_before[start] < MASTERED)
+    return start[counts], later[counts], lag[counts]
 
 
-def _residuals(correct: Floats, known: Floats, cell: Indices, kc: Indices) -> Floats:
-    """What is left after a mean for each cell, and a slope on prior knowledge for each KC."""
-    y, x = centred(correct, cell), centred(known, cell)
-    slope = _ratio(np.bincount(kc, x * y), np.bincount(kc, x * x))
-    return y - slope[kc] * x
+def _recent_ease(steps: Practice, start: Indices) -> Floats:
+    """How easy the student's latest steps were, by which BKT has overrated their knowledge.
+
+    A student who meets a hard problem now has had the easier ones before, so without this the
+    hard problem would take the blame for the overrating.
+    """
+    ease = centred(steps.correct - centred(steps.correct, steps.item), steps.kc)
+    first = np.searchsorted(steps.curve, steps.curve[start])
+    recent = np.zeros(len(start))
+    for back in range(1, _RECENT_STEPS + 1):
+        recent += _FADING**back * ease[np.maximum(start - back, 0)] * (start - back >= first)
+    return recent
+
+
+def _residuals(correct: Floats, covariates: list[Floats], cell: Indices, kc: Indices) -> Floats:
+    """What is left after a mean for each cell, and a slope on each covariate for each KC."""
+    columns = [centred(column, cell) for column in (*covariates, correct)]
+    while len(columns) > 1:
+        x, *rest = columns
+        squares = np.bincount(kc, x * x)
+        columns = [y - _ratio(np.bincount(kc, x * y), squares)[kc] * x for y in rest]
+    return columns[0]
 
 
 def _clustered_variance(

@@ -75,7 +75,7 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     settings = findings.results.settings.curves
     source = "p_j_label" if settings.source == "label" else "p_j"
     chart = Chart(
-        "Spiky and gradual (the paper's Figure 3)",
+        "Spiky and gradual (the paper's Figure\xa03)",
         "Height is the chance that the student learned the KC at that opportunity: a tall peak "
         "is a sudden moment, and a low, wide curve has none. Both are picked, not typical.",
         height=4.2,

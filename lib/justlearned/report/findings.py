@@ -21,7 +21,7 @@ LONGEST_NAME = 300
 # Each picks the curve with the highest values, which prefer a curve long enough to read.
 _READABLE = "n_opportunities BETWEEN 10 AND 30"
 _EXAMPLES = {
-    "spiky": f"{_READABLE}, peak_height * spikiness * if(peak_at > 2, 2, 1)",
+    "spiky": f"{_READABLE}, peak_at > 2 AND spikiness >= 4, peak_height * spikiness",
     "gradual": f"shape != 'constant', area >= 0.3, {_READABLE}, -spikiness",
     "learner": f"{_READABLE}, moment_of_learning BETWEEN 4 AND 10, p_moment",
 }

@@ -16,6 +16,6 @@ DOUBTS = {
     "all_right": "every answer right",
     "all_wrong": "every answer wrong",
     "no_second_opportunity": "no second opportunity",
-    "degenerate": "knowing does not help",
+    "degenerate": "parameters that make no sense",
     "not_converged": "the search did not settle",
 }

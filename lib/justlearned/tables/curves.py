@@ -83,7 +83,7 @@ PROBLEM_SUMMARY = Table(
         Field(
             "n_compared",
             "bigint",
-            "Students who went on to a step that others reached from a different problem.",
+            "Students, short of mastery, who went on to a step that others reached another way.",
         ),
         Field(
             "effect",

@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, MapType, StructType
+from pyspark.sql.types import ArrayType, BinaryType, MapType, StructField, StructType
 
 from justlearned.drafts import draft_of
 from justlearned.text import printable
@@ -75,13 +75,13 @@ def _packed(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def _flat(frame: DataFrame) -> DataFrame:
     """Columns named by place, since a query may repeat a name, with nested values as JSON."""
     numbered = frame.toDF(*map(str, range(len(frame.columns))))
-    columns = (
-        F.to_json(field.name).alias(field.name)
-        if isinstance(field.dataType, ArrayType | MapType | StructType)
-        else F.col(field.name)
-        for field in numbered.schema
-    )
-    return numbered.select(*columns)
+    return numbered.select(*(_flat_column(field).alias(field.name) for field in numbered.schema))
+
+
+def _flat_column(field: StructField) -> Column:
+    if isinstance(field.dataType, ArrayType | MapType | StructType):
+        return F.to_json(field.name)
+    return F.hex(field.name) if isinstance(field.dataType, BinaryType) else F.col(field.name)
 
 
 def _distinct(names: list[str]) -> list[str]:
