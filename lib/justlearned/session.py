@@ -21,6 +21,10 @@ _ANYWHERE = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    # Parquet gives up on a dictionary at this size. Building 1 MB of them for columns of
+    # probabilities took a tenth of a run.
+    "spark.hadoop.parquet.dictionary.page.size": "32768",
+    "spark.sql.icu.caseMappings.enabled": "false",  # takes over a second to load
     "spark.sql.requireAllClusterKeysForCoPartition": "false",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.python.sql.dataFrameDebugging.enabled": "false",

@@ -12,7 +12,7 @@ KEY = ["student_id", "kc", "step_number"]
 _STUDENT = "PARTITION BY student_id ORDER BY action_number"
 _KC = "PARTITION BY student_id, kc ORDER BY action_number"
 _BEFORE = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
-_CARRIED = ("hierarchy", "problem", "step", "time", "is_choice", "kept")
+_CARRIED = ("problem", "step", "time", "is_choice", "kept")
 
 Translation = Callable[[windows.Window], str | None]
 
@@ -31,12 +31,10 @@ def compute_features(
 
 def _behaviour(actions: DataFrame, features: Sequence[Feature]) -> DataFrame:
     actions = actions.selectExpr(
-        "*",
-        "action_number = step_number AS is_first",
-        "unix_micros(time) / 1e6 AS epoch",
-        f"max(step_number) OVER ({_STUDENT} ROWS UNBOUNDED PRECEDING) AS latest_step",
+        "*", "action_number = step_number AS is_first", "unix_micros(time) / 1e6 AS epoch"
     )
-    actions = _add(_add(actions, features, _over_student), features, _over_step)
+    latest = f"max(step_number) OVER ({_STUDENT} ROWS UNBOUNDED PRECEDING) AS latest_step"
+    actions = _add(_add(actions, features, _over_student, latest), features, _over_step)
     on_kcs = _add(actions.selectExpr("*", "explode(step_kcs) AS kc"), features, _over_kc)
     first = _add(on_kcs.where("is_first"), features, _first_action)
     computed = [feature.name for feature in features if feature.name in first.columns]
@@ -52,9 +50,11 @@ def _knowledge(traced: DataFrame, features: Sequence[Feature]) -> DataFrame:
     return _add(_add(voting, features, _traced_student), features, _traced_kc).drop("vote")
 
 
-def _add(frame: DataFrame, features: Sequence[Feature], translate: Translation) -> DataFrame:
+def _add(
+    frame: DataFrame, features: Sequence[Feature], translate: Translation, *more: str
+) -> DataFrame:
     translated = ((feature.name, translate(feature.window)) for feature in features)
-    return frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in translated if sql))
+    return frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in translated if sql), *more)
 
 
 def _over_student(window: windows.Window) -> str | None:

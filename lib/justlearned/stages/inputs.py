@@ -11,7 +11,7 @@ from justlearned.features.catalog import KNOWLEDGE, Feature
 
 @dataclass(frozen=True)
 class Inputs:
-    """The features that vary among the labelled steps, with their means there."""
+    """The features that the labelled steps show, with their means there."""
 
     features: tuple[Feature, ...]
     means: dict[str, float]
@@ -30,9 +30,7 @@ class Inputs:
 def find_inputs(steps: DataFrame, features: Sequence[Feature]) -> Inputs:
     stored = [feature for feature in features if feature.stored]
     names = [*(feature.name for feature in stored), *KNOWLEDGE]
-    summaries = (f"struct(avg({n}) mean, min({n}) < max({n}) varies) AS {n}" for n in names)
-    found = steps.where("p_j_label IS NOT NULL").selectExpr(*summaries).collect()[0]
-    return Inputs(
-        tuple(feature for feature in stored if found[feature.name]["varies"]),
-        {name: found[name]["mean"] or 0.0 for name in names},
-    )
+    labelled = steps.where("p_j_label IS NOT NULL")
+    found = labelled.selectExpr(*(f"avg({name}) AS {name}" for name in names)).collect()[0]
+    means = {name: found[name] or 0.0 for name in names}
+    return Inputs(tuple(feature for feature in stored if means[feature.name]), means)

@@ -13,6 +13,8 @@ from justlearned.errors import JustLearnedError
 from justlearned.tables.frames import quoted
 
 STAGING = "justlearned_staging"
+# Keys come first, and statistics on the other columns would cost more than they could skip.
+_PROPERTIES = {"delta.dataSkippingNumIndexedCols": "4"}
 _ABSENT = ("PATH_NOT_FOUND", "TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND")
 
 
@@ -46,7 +48,7 @@ class Destination(ABC):
     def write(self, frame: DataFrame, name: str, **options: str) -> None:
         """Replace the table's rows and columns, in one commit."""
         writer = frame.write.format("delta").mode("overwrite")
-        self._save(writer.options(overwriteSchema="true", **options), name)
+        self._save(writer.options(overwriteSchema="true", **_PROPERTIES, **options), name)
 
     def find(self, spark: SparkSession, name: str) -> DataFrame | None:
         """The table as it is now, or None if nothing has the name."""
@@ -134,7 +136,9 @@ class Schema(Destination):
         # A catalog learns of a new table only once it is written. Creating it empty first
         # keeps a killed write from leaving files there that nothing can drop or replace.
         if not frame.sparkSession.catalog.tableExists(self.identifier(name)):
-            self._save(frame.limit(0).write.format("delta").mode("ignore"), name)
+            self._save(
+                frame.limit(0).write.format("delta").mode("ignore").options(**_PROPERTIES), name
+            )
         super().write(frame, name, **options)
 
     def _save(self, writer: DataFrameWriter, name: str) -> None:
