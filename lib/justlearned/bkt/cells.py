@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.logs.layout import recognise
-from justlearned.logs.numbers import flag, number
+from justlearned.logs.names import tidy
+from justlearned.logs.numbers import flag, sure_number
 from justlearned.logs.times import clock_and_offset, date_order
 from justlearned.settings.input import InputSettings
 
@@ -61,7 +62,8 @@ class Cells:
     def numbers(self, name: str) -> Floats:
         if pd.api.types.is_numeric_dtype(self.column(name)):
             return self.column(name).to_numpy(float, na_value=np.nan)
-        return self.read(name, lambda text: number(text, self._settings.decimal_comma), "a number")
+        comma, expected = self._settings.decimal_comma, "a number (see input.decimal_comma)"
+        return self.read(name, lambda text: sure_number(text, comma), expected)
 
     def flags(self, name: str) -> NDArray[np.bool_]:
         if name not in self:
@@ -99,5 +101,5 @@ class Cells:
 
     def _text(self, value: object) -> str | None:
         """pandas makes floats of whole numbers that have gaps among them, but 7.0 is still 7."""
-        text = str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+        text = tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
         return None if not text or text in self._settings.missing else text

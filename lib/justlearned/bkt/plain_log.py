@@ -10,6 +10,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Indices
 from justlearned.kernels.prefix_tree import Sequences
 from justlearned.logs.formats.format import IDENTIFYING, NO_KC
+from justlearned.logs.names import tidy
 from justlearned.logs.outcomes import meaning
 from justlearned.settings import Settings
 from justlearned.settings.input import InputSettings
@@ -139,7 +140,7 @@ def _tags(
 
 def _kcs_in(text: str | None, settings: InputSettings) -> list[str]:
     parts = (text or "").split(settings.kc_separator) if settings.kc_separator else [text or ""]
-    return sorted({part.strip() for part in parts} - {"", NO_KC, *settings.missing})
+    return sorted({tidy(part) for part in parts} - {"", NO_KC, *settings.missing})
 
 
 def _kcs_of_steps(step: Indices, kc: Indices, right: NDArray[np.bool_]) -> tuple[Indices, Indices]:

@@ -105,7 +105,8 @@ class Enhanced(Correction):
 
     def terms(self, steps: Floats) -> Floats:
         inputs = np.column_stack([np.ones(len(steps)), super().terms(steps)])
-        return (self._bases(steps)[:, :, None] * inputs[:, None, :]).reshape(len(steps), -1)
+        products: Floats = self._bases(steps)[:, :, None] * inputs[:, None, :]
+        return products.reshape(len(steps), -1)
 
     def weighted(self, steps: Floats, weights: Floats) -> Floats:
         by_basis = weights.reshape(len(BASES), -1)

@@ -63,6 +63,12 @@ def doubtful(decimal_comma: bool | None) -> tuple[str, str, Reason]:
     return *other, Reason.OTHER_DECIMAL_MARK
 
 
+def sure_number(text: str, decimal_comma: bool | None) -> float | None:
+    """As `number`, but None too where the decimal mark is in doubt."""
+    mark, pattern, _ = doubtful(decimal_comma)
+    return None if mark in text and re.match(pattern, text) else number(text, decimal_comma)
+
+
 def milliseconds_sql(text: str) -> str:
     """These are whole and large, so 32.454 and 32,454 both have a thousands mark."""
     return number_sql(text, first=_UNGROUP)

@@ -9,9 +9,10 @@ from pyspark.sql import functions as F
 from justlearned.bkt.tracing import trace_steps
 from justlearned.settings import Settings
 from justlearned.settings.knowledge import BktSettings, LabelSettings
-from justlearned.stages.bkt_fit import Keep, fit_folds, unkept
+from justlearned.stages.bkt_fit import fit_folds
 from justlearned.stages.buckets import by_student_buckets
 from justlearned.stages.knowledge import TRACE_SCHEMA, parameters_from, tracing_columns
+from justlearned.tables.frames import Keep, recompute
 from justlearned.tables.knowledge import CLASS_PARAMS, PARAMETERS
 
 _SHRINKAGE_TO_TRY = 5.0
@@ -49,7 +50,7 @@ def held_out_predictions(
     steps: DataFrame,
     settings: BktSettings,
     n_rows: int,
-    keep: Keep = unkept,
+    keep: Keep = recompute,
 ) -> DataFrame:
     """As `trace_knowledge`, with `fold`: each step is traced by a model fitted without its fold."""
     steps = steps.where("fold IS NOT NULL")

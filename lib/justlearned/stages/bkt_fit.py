@@ -1,7 +1,5 @@
 """Reduces steps to counted sequences in Spark, and fits them many KCs to a task."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -13,19 +11,13 @@ from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Floats
 from justlearned.settings.knowledge import BktSettings
 from justlearned.stages.buckets import bucket_count, by_buckets
+from justlearned.tables.frames import Keep
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS
-
-Keep = Callable[[str, DataFrame], DataFrame]
 
 _NO_FOLD = -1
 _TYPES = {"fold": "int"} | {
     field.name: field.type for field in KC_PARAMS.fields + CLASS_PARAMS.fields
 }
-
-
-def unkept(name: str, frame: DataFrame) -> DataFrame:
-    """The `Keep` that stores nothing, so a frame is computed each time that it is read."""
-    return frame
 
 
 def fit_folds(

@@ -9,8 +9,9 @@ from justlearned.bkt.lookup import Parameters
 from justlearned.bkt.tracing import CONTEXT_COLUMNS, STEP_COLUMNS, trace_steps
 from justlearned.settings import Settings
 from justlearned.settings.knowledge import BktSettings
-from justlearned.stages.bkt_fit import Keep, class_values, fit_folds, unkept
+from justlearned.stages.bkt_fit import class_values, fit_folds
 from justlearned.stages.buckets import by_student_buckets
+from justlearned.tables.frames import Keep, recompute
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS, TRACE_FIELDS
 
 TRACE_SCHEMA = ", ".join(
@@ -25,7 +26,7 @@ class KnowledgeModel(NamedTuple):
 
 
 def fit_knowledge(
-    steps: DataFrame, settings: BktSettings, n_rows: int, keep: Keep = unkept
+    steps: DataFrame, settings: BktSettings, n_rows: int, keep: Keep = recompute
 ) -> KnowledgeModel:
     """Fit every KC. `keep(name, frame)` stores what is read twice, and returns it read back."""
     fitted = fit_folds(steps, settings, n_rows, keep, held_out=False)
