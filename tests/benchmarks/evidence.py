@@ -65,7 +65,8 @@ def against_truth(scores, learned):
     auc = stats.mannwhitneyu(scores[learned], scores[~learned]).statistic
     deciles = pd.qcut(scores.rank(method="first"), 10)
     gap = (scores - learned).groupby(deciles, observed=True).mean().abs().mean()
-    return f"{auc / learned.sum() / (~learned).sum():.3f}, {scores.sum() / learned.sum():.2f}, {gap:.3f}"
+    auc /= learned.sum() * (~learned).sum()
+    return f"{auc:.3f}, {scores.sum() / learned.sum():.2f}, {gap:.3f}"
 
 
 def truth(folder):

@@ -37,8 +37,7 @@ def test_a_real_log_runs_and_the_detector_does_no_harm(
     spark, shared, tmp_path, pattern, kc_model, counts
 ):
     assert run(shared, tmp_path, pattern, kc_model) == counts
-    if counts[1] >= 50:
-        assert figures(tmp_path, "enhanced")["r_minus_bkt_only_high"] >= 0
+    assert figures(tmp_path, "enhanced")["r_minus_bkt_only_high"] > -1e-9
 
 
 @pytest.mark.parametrize(
@@ -66,5 +65,5 @@ def test_there_is_no_gain_where_bkt_is_the_whole_truth(spark, tmp_path, seed):
     justlearned.simulate(tmp_path / "log.txt", students=200, seed=seed, **world)
     justlearned.run(tmp_path / "log.txt", tmp_path / "out")
     enhanced = figures(tmp_path / "out", "enhanced")
-    assert enhanced["gain_low"] <= 0
+    assert enhanced["gain_low"] < 1e-9
     assert abs(enhanced["gain"]) < 0.005

@@ -8,14 +8,15 @@ from scipy.linalg import block_diag
 from justlearned.kernels.arrays import Floats
 from justlearned.kernels.moments import Moments
 
-STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e7)
-"""In steps: a weight is halved when the log has about this many."""
+STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e15)
+"""In steps: a weight is halved when the log has about this many. The last leaves plain BKT."""
 _LEAST_VARIANCE = 1e-3
 
 
 def choose_penalty(folds: Sequence[Moments], n_blocks: int) -> Floats:
-    """The penalty matrix under which these folds best predict one another.
+    """The strongest penalty that cross-validates within a standard error of the best.
 
+    Taking the best itself did worse than plain BKT on logs of a few students.
     The columns come in equal blocks: one basis, then that basis times each input.
     """
     grams = [fold.uncentred for fold in folds]
@@ -23,11 +24,12 @@ def choose_penalty(folds: Sequence[Moments], n_blocks: int) -> Floats:
     unit = _unit_penalty(total[:-1, :-1], n_blocks) / sum(fold.n for fold in folds)
     if len(folds) == 1:
         return STRENGTHS[-1] * unit
-    errors = [
-        sum(_held_out_error(total - gram, gram, strength * unit) for gram in grams)
-        for strength in STRENGTHS
-    ]
-    return STRENGTHS[int(np.argmin(errors))] * unit
+    errors = np.array(
+        [[_held_out_error(total - g, g, strength * unit) for g in grams] for strength in STRENGTHS]
+    )
+    excess = errors - errors[errors.sum(axis=1).argmin()]
+    as_good = excess.mean(axis=1) <= excess.std(axis=1, ddof=1) / np.sqrt(len(folds))
+    return STRENGTHS[int(np.flatnonzero(as_good)[-1])] * unit
 
 
 def solve_through_origin(gram: Floats) -> Floats:

@@ -100,6 +100,6 @@ def summarise(job: Job, steps: DataFrame, curves: DataFrame, n_rows: int) -> dic
         summaries = {
             "kc_summary": summarise_kcs(curves),
             "student_summary": summarise_students(curves),
-            "problem_summary": summarise_problems(steps, n_rows, job.keep),
+            "problem_summary": summarise_problems(steps, n_rows),
         }
         return {name: job.keep(name, frame) for name, frame in summaries.items()}

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.tables.declaration import Table
-from justlearned.tables.frames import _arrow_type
+from justlearned.tables.frames import arrow_type
 
 
 def codes(rows: pa.Table, *names: str) -> Indices:
@@ -31,9 +31,7 @@ def rows_of(table: Table, columns: Mapping[str, Any]) -> pa.Table:
     """The declared columns in their declared types, with null for NaN."""
     return pa.table(
         {
-            field.name: pa.array(columns[field.name], from_pandas=True).cast(
-                _arrow_type(field.type)
-            )
+            field.name: pa.array(columns[field.name], from_pandas=True).cast(arrow_type(field.type))
             for field in table.fields
         }
     )

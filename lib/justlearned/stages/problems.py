@@ -16,7 +16,6 @@ from justlearned.kernels.teaching import (
 from justlearned.stages.arrow import codes, floats, rows_of
 from justlearned.stages.buckets import bucket_count, by_buckets
 from justlearned.tables.curves import PROBLEM_SUMMARY
-from justlearned.tables.frames import Keep, recompute
 
 FEWEST_STUDENTS = 20
 FALSE_DISCOVERY_RATE = 0.05
@@ -28,8 +27,8 @@ _SUMS_SCHEMA = ", ".join(["kc string, problem string", *(f"{name} double" for na
 _TESTABLE = f"n_compared >= {FEWEST_STUDENTS} AND information >= 5 AND pooled_variance > 1e-9"
 
 
-def summarise_problems(steps: DataFrame, n_rows: int, keep: Keep = recompute) -> DataFrame:
-    """The rows of `problem_summary`. One query reads everything once, so nothing is kept."""
+def summarise_problems(steps: DataFrame, n_rows: int) -> DataFrame:
+    """The rows of `problem_summary`."""
     named = steps.where("problem IS NOT NULL")
     strata = named.groupBy("kc").agg(F.expr(f"ceil(count(*) / {STRATUM_ROWS}) AS n_strata"))
     narrow = named.join(F.broadcast(strata.where("n_strata > 1")), "kc", "left").selectExpr(

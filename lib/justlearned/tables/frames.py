@@ -38,16 +38,16 @@ def frame_of(
     nothing = spark.range(0).selectExpr(*(f"CAST(null AS {f.type}) {f.name}" for f in table.fields))
     if not listed:
         return nothing
-    arrow_types = pa.schema((field.name, _arrow_type(field.type)) for field in table.fields)
+    arrow_types = pa.schema((field.name, arrow_type(field.type)) for field in table.fields)
     return spark.createDataFrame(pa.Table.from_pylist(listed, arrow_types), nothing.schema)
 
 
-def _arrow_type(sql_type: str) -> pa.DataType:
+def arrow_type(sql_type: str) -> pa.DataType:
     kind, _, inner = sql_type.removesuffix(">").partition("<")
     if kind == "array":
-        return pa.list_(_arrow_type(inner))
+        return pa.list_(arrow_type(inner))
     if kind == "map":
-        return pa.map_(*map(_arrow_type, inner.split(",", 1)))
+        return pa.map_(*map(arrow_type, inner.split(",", 1)))
     return _ARROW_TYPES[kind]
 
 
