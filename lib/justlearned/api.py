@@ -15,7 +15,7 @@ from justlearned.pipeline.analysis import STOPS, Stop
 from justlearned.pipeline.ingest import Logs
 from justlearned.session import spark_session
 from justlearned.settings import Settings, layered
-from justlearned.tables.destination import Destination, destination_of
+from justlearned.tables.destination import Destination, Schema, destination_of
 from justlearned.tables.results import Results
 
 Place = str | Path | Destination
@@ -39,7 +39,7 @@ def run(
         raise JustLearnedError(f"stop_after takes one of {', '.join(STOPS)}, not {stop_after!r}.")
     chosen = _settings(settings)
     return running.run(
-        spark or spark_session(chosen.spark),
+        spark or _session(chosen, out, model),
         _listed(logs),
         destination_of(out),
         chosen,
@@ -58,7 +58,7 @@ def update(
 ) -> Results:
     """Add the logs that `out` has not yet taken, and score them with its stored model."""
     chosen = _settings(settings)
-    session = spark or spark_session(chosen.spark)
+    session = spark or _session(chosen, out)
     return updating.update(session, _listed(logs), destination_of(out), chosen)
 
 
@@ -66,7 +66,9 @@ def validate(
     place: Place, outcomes: str | Path | None = None, *, spark: SparkSession | None = None
 ) -> Results:
     """Add the shuffled control to `metrics`, and figures against a file of outside scores."""
-    return validating.validate(spark or spark_session(), destination_of(place), outcomes)
+    return validating.validate(
+        spark or _session(Settings(), place), destination_of(place), outcomes
+    )
 
 
 def compare(
@@ -78,13 +80,17 @@ def compare(
 ) -> Results:
     """Write `bkt_comparison`, for all the variants or for those named."""
     chosen = _settings(settings)
-    session = spark or spark_session(chosen.spark)
+    session = spark or _session(chosen, place)
     return comparing.compare(session, destination_of(place), chosen, variants)
 
 
 def open_results(place: Place, *, spark: SparkSession | None = None) -> Results:
     """The last complete run. `.table(name)` gives a DataFrame."""
-    return Results.open(spark or spark_session(), destination_of(place))
+    return Results.open(spark or _session(Settings(), place), destination_of(place))
+
+
+def _session(settings: Settings, *places: Place | None) -> SparkSession:
+    return spark_session(settings.spark, any(isinstance(place, Schema) for place in places))
 
 
 def _settings(given: GivenSettings) -> Settings:

@@ -57,24 +57,27 @@ _JVM_OPTIONS = (
 )
 
 
-def spark_session(settings: SparkSettings | None = None) -> SparkSession:
-    """The notebook's, job's or Connect server's session if there is one, or else a local one."""
+def spark_session(settings: SparkSettings | None = None, catalog: bool = False) -> SparkSession:
+    """The notebook's, job's or Connect server's session if there is one, or else a local one.
+
+    With `catalog`, a new session gets a catalog that outlives it, which Spark's default does not.
+    """
     if active := SparkSession.getActiveSession():
         return active
     if "DATABRICKS_RUNTIME_VERSION" in os.environ or "SPARK_REMOTE" in os.environ:
         return SparkSession.builder.getOrCreate()
+    wanted = _ANYWHERE | ({"spark.sql.catalogImplementation": "hive"} if catalog else {})
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
-        return _start_submitted()
-    return _start_local(settings or SparkSettings())
+        return _start_submitted(wanted)
+    return _start_local(wanted, settings or SparkSettings())
 
 
-def _start_submitted() -> SparkSession:
+def _start_submitted(wanted: dict[str, str]) -> SparkSession:
     """Fills in only what neither the command line nor the cluster's defaults have set."""
     from pyspark import SparkConf, SparkContext
 
     SparkContext._ensure_initialized()  # until then, SparkConf cannot see spark-submit's values
     given = SparkConf()
-    wanted = _ANYWHERE
     if given.get("spark.master", "local").startswith("local"):
         wanted = wanted | _on_one_machine(os.cpu_count() or 1)
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -85,11 +88,13 @@ def _start_submitted() -> SparkSession:
     return spark
 
 
-def _start_local(settings: SparkSettings) -> SparkSession:
+def _start_local(wanted: dict[str, str], settings: SparkSettings) -> SparkSession:
     _require_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    builder = _with_delta_jars(SparkSession.builder.config(map=dict(_local(settings))), settings)
+    builder = _with_delta_jars(
+        SparkSession.builder.config(map=dict(wanted | _local(settings))), settings
+    )
     with tempfile.TemporaryFile() as noise:
         try:
             with _children_write_to(noise):
@@ -112,7 +117,7 @@ def _local(settings: SparkSettings) -> dict[str, str]:
         "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
         "spark.ui.enabled": "false",
     }
-    return _ANYWHERE | _on_one_machine(cores) | jvm
+    return _on_one_machine(cores) | jvm
 
 
 def _on_one_machine(cores: int) -> dict[str, str]:

@@ -130,6 +130,8 @@ def test_the_paper_preset_refits_on_stored_transactions(plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "results")
     with pytest.raises(JustLearnedError, match=r"input\.where cannot change"):
         justlearned.run([], out, {"input": {"where": "true"}})
+    with pytest.raises(JustLearnedError, match="class column 'Teacher'"):
+        justlearned.run([], out, {"bkt": {"learn_by": "Teacher"}})
     justlearned.run([], out, justlearned.load_settings("paper"))
     assert read(out, "kc_params")["slip"].max() <= 0.1
     assert set(read(out, "curves")["scored_by"]) == {"paper"}

@@ -39,6 +39,8 @@ def test_any_batches_give_what_the_whole_gives(plain_log, plain_run, tmp_path, s
     before = versions(out)
     shutil.copy(landing / "0.csv", landing / "renamed.csv")
     assert "Nothing new" in justlearned.update(landing, out).run.summary[0]
+    (tmp_path / "empty").mkdir()
+    assert "Nothing new" in justlearned.update(tmp_path / "empty", out).run.summary[0]
     assert versions(out) == before
 
 

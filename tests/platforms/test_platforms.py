@@ -123,3 +123,10 @@ def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(log, pla
     assert {row.scored_by for row in survivor.table("curves").collect()} == {"enhanced"}
     call(*line, cwd=tmp_path)
     assert_same(out, plain_run)
+
+
+def test_a_local_catalog_outlives_the_command(log, tmp_path):
+    command, place = (sys.executable, "-m", "justlearned"), ("--schema", "spark_catalog.mine")
+    for _ in range(2):
+        call(*command, "run", log, *place, "--stop-after", "bkt", cwd=tmp_path)
+    assert "2" in call(*command, "sql", *place, "SELECT max(run_number) FROM runs", cwd=tmp_path)

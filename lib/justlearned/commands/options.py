@@ -49,10 +49,9 @@ def destination_from(args: argparse.Namespace) -> "Destination":
 
 
 def results_from(args: argparse.Namespace) -> "Results":
-    from justlearned.session import spark_session
-    from justlearned.tables.results import Results
+    from justlearned.api import open_results
 
-    return Results.open(spark_session(), destination_from(args))
+    return open_results(destination_from(args))
 
 
 def print_summary(results: "Results") -> None:

@@ -18,7 +18,7 @@ from justlearned.logs.source import Source, file_source, folder_sources, is_log,
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-__all__ = ["Source", "digests", "list_sources", "local_sources", "once_each"]
+__all__ = ["Source", "digests", "is_empty_folder", "list_sources", "local_sources", "once_each"]
 
 _URI = re.compile(r"[A-Za-z][\w+.-]+:/")
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
@@ -57,6 +57,11 @@ def local_sources(log: str | Path) -> list[Source]:
     if not found and (paths or not _TABLE_NAME.fullmatch(text)):
         raise _nothing_at(text)
     return found
+
+
+def is_empty_folder(log: object) -> bool:
+    """True for a local folder with no log in it, as a landing folder is on a quiet night."""
+    return isinstance(log, str | Path) and Path(log).is_dir() and not any(_expand(Path(log)))
 
 
 def _expand(path: Path) -> Iterator[Source]:

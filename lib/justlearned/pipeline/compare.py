@@ -35,6 +35,7 @@ def compare(
     with continue_job(spark, place) as (job, previous):
         remedy = "The stored transactions were read with the old value."
         settings = inherit(previous.settings, given, ["input"], remedy)
+        labelling.require_classes(settings.bkt, previous.run.kept)
         variants = variants_to_compare(settings)
         wanted = _wanted([*variants, *CONTEXTUAL], only)
         survey = survey_log(previous.table("transactions"))

@@ -1,10 +1,11 @@
 """From rolled-up actions to steps with knowledge, labels and features."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from justlearned.errors import JustLearnedError
 from justlearned.pipeline.job import Job
 from justlearned.pipeline.model import Model
 from justlearned.settings.knowledge import BktSettings
@@ -12,6 +13,8 @@ from justlearned.stages.features import compute_features
 from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
 from justlearned.stages.steps import step_rows
 from justlearned.stages.time_norms import add_time_z, fit_time_norms
+
+_OWN_CLASSES = ("problem", "step", "is_choice")
 
 
 def fit_bkt_tables(job: Job, model: Model, actions: DataFrame, n_rows: int) -> None:
@@ -41,7 +44,16 @@ def label_steps(job: Job, model: Model, actions: DataFrame, n_rows: int) -> Data
 
 
 def with_classes(steps: DataFrame, settings: BktSettings) -> DataFrame:
-    return with_kept(steps, [name for name in settings.class_columns if name not in steps.columns])
+    return with_kept(steps, [name for name in settings.class_columns if name not in _OWN_CLASSES])
+
+
+def require_classes(settings: BktSettings, kept: Sequence[str]) -> None:
+    offered = [*_OWN_CLASSES, *kept]
+    if unknown := [name for name in settings.class_columns if name not in offered]:
+        raise JustLearnedError(
+            f"The bkt settings name the class column {unknown[0]!r}. Choose from "
+            f"{', '.join(offered)}, or carry another through with input.keep."
+        )
 
 
 def with_kept(steps: DataFrame, names: Iterable[str]) -> DataFrame:

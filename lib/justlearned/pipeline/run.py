@@ -12,14 +12,14 @@ from justlearned.pipeline.analysis import Analysis, Stop
 from justlearned.pipeline.ingest import Logs, fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, inherit
 from justlearned.pipeline.job import Job, open_job
-from justlearned.pipeline.labelling import with_kept
+from justlearned.pipeline.labelling import require_classes, with_kept
 from justlearned.pipeline.model import Model
 from justlearned.pipeline.summary import describe
 from justlearned.settings import Settings
 from justlearned.stages.survey import Survey, survey_log
 from justlearned.tables.catalog import LOG_TABLES
 from justlearned.tables.destination import Destination
-from justlearned.tables.frames import with_nulls
+from justlearned.tables.frames import quoted, with_nulls
 from justlearned.tables.results import Results
 from justlearned.tables.steps import STEPS
 
@@ -54,6 +54,7 @@ def run(
                 given = _read(job, sources, _for_model(stored, settings), replace)
             else:
                 given = _reread(Results.open(spark, out), stored, settings)
+        require_classes(given.settings.bkt, given.kept)
         transactions, survey = given.tables["transactions"], given.survey
         if stored:
             model = _fitted_to(stored, given.settings, given.offered)
@@ -79,8 +80,7 @@ def run(
 
 def finished_steps(steps: DataFrame, kept: Sequence[str]) -> DataFrame:
     """Just the columns of the `steps` table."""
-    declared = with_nulls(steps, STEPS).select(*STEPS.names, "kept")
-    return with_kept(declared, kept).drop("kept")
+    return with_kept(with_nulls(steps, STEPS), kept).select(*STEPS.names, *map(quoted, kept))
 
 
 def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) -> _Input:

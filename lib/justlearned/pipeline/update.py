@@ -6,7 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs.sources import Source, list_sources
+from justlearned.logs.sources import Source, is_empty_folder, list_sources
 from justlearned.pipeline import analysis
 from justlearned.pipeline.analysis import Analysis
 from justlearned.pipeline.ingest import Ingested, Logs, fingerprint, ingest
@@ -23,7 +23,7 @@ from justlearned.tables.results import Results
 
 
 def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings) -> Results:
-    sources = list_sources(spark, logs)
+    sources = list_sources(spark, [log for log in logs if not is_empty_folder(log)])
     with continue_job(spark, out) as (job, previous):
         remedy = "An update keeps the stored model and tables; use `run` to change them."
         settings = inherit(previous.settings, settings, [*MODEL, *SHAPE_OF_STEPS, "curves"], remedy)
