@@ -34,7 +34,7 @@ def demo_run(spark, tmp_path_factory):
     import justlearned
 
     folder = tmp_path_factory.mktemp("demo")
-    justlearned.simulate(folder / "log.txt", students=60, multi_kc_share=0.1)
+    justlearned.simulate(folder / "log.txt", students=60, multi_kc_share=0.1, ability_sd=1.2)
     return justlearned.run(folder / "log.txt", folder / "results", {"input": {"keep": ["Class"]}})
 
 
@@ -46,7 +46,9 @@ def plain_log(tmp_path_factory):
     import justlearned
 
     path = tmp_path_factory.mktemp("plain") / "log.csv"
-    justlearned.simulate(path, students=24, kcs=5, steps_per_student=60, multi_kc_share=0.15)
+    # Students differ so much that, even on so few, the detector does more than BKT's arithmetic.
+    world = {"kcs": 5, "steps_per_student": 120, "multi_kc_share": 0.15, "ability_sd": 2}
+    justlearned.simulate(path, students=24, **world)
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 

@@ -23,7 +23,9 @@ def assert_replay_equals_batch(rows, results):
         for found in live.observe(row):
             last[student, found.kc, found.opportunity] = (found.p_known_after, found.p_j)
     replayed = pd.DataFrame([(*key, *values) for key, values in sorted(last.items())])
-    batch = read(results, "steps")[[*KEY, "p_known_after", "p_j"]]
+    steps = read(results, "steps")
+    assert (steps["p_j"] - steps["p_j_bkt"]).abs().max() > 0.001, "the features would go untested"
+    batch = steps[[*KEY, "p_known_after", "p_j"]]
     replayed = replayed.set_axis(batch.columns, axis=1)
     pd.testing.assert_frame_equal(replayed, batch, rtol=0, atol=1e-9, check_dtype=False)
 

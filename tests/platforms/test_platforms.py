@@ -39,8 +39,10 @@ def call(*line, cwd, env=None):
 
 def start_until(words, line, cwd, env):
     """The process, once its progress has shown these words."""
-    process = psutil.Popen(line, cwd=cwd, env=env, stderr=subprocess.PIPE, text=True)
-    assert any(words in progress for progress in process.stderr)
+    process = psutil.Popen(
+        line, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert any(words in progress for progress in process.stdout)
     return process
 
 
@@ -54,7 +56,7 @@ def test_a_standalone_cluster_that_loses_an_executor(log, plain_run, tmp_path):
         time.sleep(3)
         executors = [worker.children()[0] for worker in cluster.workers]
         executors[0].kill()
-        _, rest = job.communicate()
+        rest, _ = job.communicate()
         assert job.returncode == 0, rest[-3000:]
     assert "Lost executor" in rest
     assert_same(tmp_path / "out", plain_run)
@@ -113,7 +115,7 @@ def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(log, pla
     driver = start_until("ingest ...", [*line, "--preset", "paper"], tmp_path, environment())
     with pytest.raises(justlearned.JustLearnedError, match=f"process {driver.pid}"):
         justlearned.run(log, out)
-    assert any("publish ..." in progress for progress in driver.stderr)
+    assert any("publish ..." in progress for progress in driver.stdout)
     while len(list(out.glob("*/_delta_log/*1.json"))) < 4:
         time.sleep(0.02)
     clusters.kill_tree(driver)

@@ -58,4 +58,5 @@ def require_classes(settings: BktSettings, kept: Sequence[str]) -> None:
 
 def with_kept(steps: DataFrame, names: Iterable[str]) -> DataFrame:
     """Carried columns travel in one map, so that their names cannot clash with a stage's own."""
-    return steps.withColumns({name: F.try_element_at("kept", F.lit(name)) for name in names})
+    columns = {name: F.try_element_at("kept", F.lit(name)) for name in names}
+    return steps.withColumns(columns) if columns else steps  # Spark Connect refuses none
