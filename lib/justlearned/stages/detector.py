@@ -1,7 +1,6 @@
 """Trains each detector once without each fold of students, and once on them all."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -121,11 +120,11 @@ def _fit_trees(
 
 
 def _fit_all(fits: dict[str, Fit], n_folds: int) -> Rows:
-    """Side by side, since a small MLlib fit is mostly waiting."""
-
-    def fit(model: str, fold: int | None) -> Rows:
-        return [row | {"model": model, "fold": fold} for row in fits[model](fold)]
-
-    with threadpool_limits(1), ThreadPoolExecutor(3) as pool:
-        jobs = [pool.submit(fit, model, fold) for model in fits for fold in (*range(n_folds), None)]
-        return [row for job in jobs for row in job.result()]
+    """One after another: over Spark Connect, MLlib works only on the session's own thread."""
+    with threadpool_limits(1):  # threads only slow these small solves down
+        return [
+            row | {"model": model, "fold": fold}
+            for model, fit in fits.items()
+            for fold in (*range(n_folds), None)
+            for row in fit(fold)
+        ]
