@@ -34,7 +34,7 @@ def demo_run(spark, tmp_path_factory):
     import justlearned
 
     folder = tmp_path_factory.mktemp("demo")
-    justlearned.simulate(folder / "log.txt", students=60, multi_kc_share=0.1, ability_sd=1.2)
+    justlearned.simulate(folder / "log.txt", students=60, multi_kc_share=0.1)
     return justlearned.run(folder / "log.txt", folder / "results", {"input": {"keep": ["Class"]}})
 
 
@@ -46,9 +46,9 @@ def plain_log(tmp_path_factory):
     import justlearned
 
     path = tmp_path_factory.mktemp("plain") / "log.csv"
-    # Students differ so much that, even on so few, the detector does more than BKT's arithmetic.
-    world = {"kcs": 5, "steps_per_student": 120, "multi_kc_share": 0.15, "ability_sd": 2}
-    justlearned.simulate(path, students=24, **world)
+    # BKT fits this world so badly that, even on a small log, the detector finds much to correct.
+    world = {"gradual": True, "ability_sd": 1.5, "multi_kc_share": 0.15}
+    justlearned.simulate(path, 90, kcs=3, problems_per_kc=4, steps_per_student=45, **world)
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 

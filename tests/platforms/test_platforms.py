@@ -78,7 +78,7 @@ def test_spark_connect_without_caching_into_a_folder_and_a_schema(
         remotely("report", "--schema", "nightly", "--html", "report.html")
         remotely("validate", "--schema", "nightly")
         remotely("compare", "--schema", "nightly", "--variant", "forgetting")
-        assert "24" in remotely(
+        assert "90" in remotely(
             "sql", "--schema", "nightly", "SELECT count(*) FROM student_summary"
         )
     assert_same(tmp_path / "out", plain_run)

@@ -4,6 +4,7 @@ import pytest
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.regression import GBTRegressor, LinearRegression
 
+import justlearned
 from justlearned.detector.designs import BKT_COLUMNS
 from justlearned.detector.scorers import load_scorers
 from justlearned.features.catalog import available_features
@@ -48,9 +49,10 @@ def test_stored_trees_predict_what_mllib_predicts(spark):
     )
 
 
-def test_a_fold_model_owes_nothing_to_its_held_out_students(demo_run):
-    steps = demo_run.table("steps").selectExpr("* EXCEPT (fold)", "fold % 3 AS fold")
-    features = available_features(FeatureSettings(), set(demo_run.run.supplied))
+def test_a_fold_model_owes_nothing_to_its_held_out_students(plain_run):
+    results = justlearned.open_results(plain_run)
+    steps = results.table("steps").selectExpr("* EXCEPT (fold)", "fold % 3 AS fold")
+    features = available_features(FeatureSettings(), set(results.run.supplied))
     inputs = find_inputs(steps, features)
     flipped = steps.selectExpr(
         "* EXCEPT (correct, p_j_label)",
@@ -64,6 +66,7 @@ def test_a_fold_model_owes_nothing_to_its_held_out_students(demo_run):
         return pd.DataFrame(trained.coefficients).set_index(["fold", "model", "feature"])["weight"]
 
     before, after = weights(steps), weights(flipped)
+    assert before[0]["enhanced"].abs().max() > 0.01
     pd.testing.assert_series_equal(before[0], after[0], rtol=1e-6)
     assert not np.allclose(before[1]["enhanced"], after[1]["enhanced"])
 
