@@ -101,7 +101,7 @@ def test_installs_from_the_wheel_and_from_git_run_outside_the_checkout(log, plai
     call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/justlearned"
     (wheel,) = DIST.glob("*.whl")
-    for name, source in {"wheel": wheel.as_uri(), "git": f"git+{ROOT.as_uri()}"}.items():
+    for name, source in {"wheel": wheel.as_uri(), "git": f"git+file://localhost{ROOT}"}.items():
         call(pip, "install", f"justlearned[spark] @ {source}", cwd=tmp_path)
         call(command, "run", log, "--out", name, cwd=tmp_path)
         call(command, "report", name, "--html", f"{name}.html", cwd=tmp_path)

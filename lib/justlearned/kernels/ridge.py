@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from justlearned.kernels.arrays import Floats
 from justlearned.kernels.moments import Moments
 
-STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e15)
+STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e20)
 """In steps: a weight is halved when the log has about this many. The last leaves plain BKT."""
 _LEAST_VARIANCE = 1e-3
 

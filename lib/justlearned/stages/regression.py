@@ -57,6 +57,7 @@ def fit_enhanced(design: Enhanced, folds: Sequence[Moments], solve: Solver) -> R
     """Ridge regression, its strength chosen by cross-validation among these folds."""
     moments = merged(folds).penalised(choose_penalty(folds, len(BASES)))
     weights, _ = solve(moments, False)
+    weights = np.where(np.abs(weights) < 1e-10, 0, weights)  # plain BKT's gain is then exactly 0
     return [_row(design, *term, 0.0) for term in zip(design.names, weights, strict=True)]
 
 
