@@ -89,7 +89,7 @@ def peer(folder):
 
 def nightly(folder):
     log, students = simulated(folder, "store.txt", 5_000_000)
-    whole, out = run("run", log.path)
+    whole, out = against_floor(log, "5 million")
     # Another seed gives the first 1% of the same students other work.
     night = justlearned.simulate(folder / "night.txt", students // 100, seed=SEED + 1, kcs=KCS)
     update = command("update", "update", night.path, "--out", out, *HEAP)

@@ -49,6 +49,14 @@ def ratio(label, measured, base, target):
 def _note_peaks(main, peaks):
     with suppress(psutil.Error):
         for process in [main, *main.children(recursive=True)]:
-            is_worker = "pyspark.daemon" in process.cmdline()
-            part = "JVM" if process.name() == "java" else "worker" if is_worker else "driver"
-            peaks[part] = max(peaks.get(part, 0), process.memory_info().rss >> 20)
+            if part := _part(process):
+                peaks[part] = max(peaks.get(part, 0), process.memory_info().rss >> 20)
+
+
+def _part(process):
+    """None for the shell commands that the JVM forks, which briefly show its memory as theirs."""
+    if process.name() == "java":
+        return "JVM"
+    if "python" in process.name():
+        return "worker" if "pyspark.daemon" in process.cmdline() else "driver"
+    return None

@@ -10,7 +10,7 @@ import pytest
 
 import justlearned
 from justlearned.pipeline.job import Job
-from justlearned.tables.destination import Destination
+from justlearned.tables.destination import Directory
 from stored import assert_same, saved, versions
 
 COMMANDS = {
@@ -30,15 +30,15 @@ def crashes(request, logs, plain_run, tmp_path_factory):
     """The command, its unbroken results, and a copy after each stage and before each commit."""
     folder = tmp_path_factory.mktemp("crashes")
     out, copies = shutil.copytree(plain_run, folder / "unbroken"), {}
-    write, stage = Destination.write, Job.stage
+    stage = Job.stage
 
     def copy(moment):
         copies[moment] = copies.get(moment) or shutil.copytree(out, folder / str(len(copies)))
 
-    def copy_then_write(self, frame, name, **options):
+    def copy_then_save(self, writer, name, save=Directory._save):
         if name != "justlearned_lease":
             copy(f"commit {name}")
-        write(self, frame, name, **options)
+        save(self, writer, name)
 
     @contextmanager
     def stage_then_copy(self, name):
@@ -48,7 +48,7 @@ def crashes(request, logs, plain_run, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("justlearned.tables.publishing._AT_ONCE", 1)
-        patch.setattr(Destination, "write", copy_then_write)
+        patch.setattr(Directory, "_save", copy_then_save)
         patch.setattr(Job, "stage", stage_then_copy)
         COMMANDS[request.param](logs, out)
     return COMMANDS[request.param], out, copies
@@ -70,6 +70,7 @@ def test_a_kill_before_the_last_commit_loses_nothing(crashes, logs, plain_run):
     assert_reads_as(killed, plain_run)
     command(logs, killed)
     assert_same(killed, unbroken)
+    assert_same(killed, unbroken, ["transactions"])
     assert not list(killed.glob("*staging*"))
 
 

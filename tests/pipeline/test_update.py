@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -44,7 +45,10 @@ def test_any_batches_give_what_the_whole_gives(plain_log, plain_run, tmp_path, s
     assert versions(out) == before
 
 
-def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(plain_log, plain_run, tmp_path):
+def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(
+    plain_log, plain_run, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("justlearned.pipeline.job.RUNS_BETWEEN_TIDYING", 2)
     out = shutil.copytree(plain_run, tmp_path / "results")
     old = read(out, "steps")
     student, kc = old.loc[0, ["student_id", "kc"]]
@@ -55,6 +59,9 @@ def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(plain_log, pla
         order=[0, 10**6, 10**6 + 1, 1],
         problem="new",
     )
+    litter = out / "steps/part-of-a-dead-run.parquet"
+    litter.touch()
+    os.utime(litter, (0, 0))
     justlearned.update(saved(new, tmp_path / "new.csv"), out)
     steps = read(out, "steps")
     was_there = steps["problem"] != "new"
@@ -64,6 +71,11 @@ def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(plain_log, pla
     assert list(steps.query("pooled")["kc"]) == ["unseen"]
     assert steps["p_j"].notna().all()
     assert len(DeltaTable(out / "steps").file_uris()) <= 4
+    assert (
+        DeltaTable(out / "transactions").history(1)[0]["operationParameters"]["mode"] == "Overwrite"
+    )
+    assert len(read(out, "transactions")) == len(plain_log) + 4
+    assert not litter.exists()
 
 
 def test_later_answers_change_no_earlier_feature_or_score(plain_log, plain_run, tmp_path):

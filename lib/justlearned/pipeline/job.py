@@ -3,7 +3,7 @@
 import logging
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from justlearned.tables.results import Results
 from justlearned.tables.runs import FORMAT_VERSION, Run
 
 logger = logging.getLogger("justlearned")
-RUNS_BETWEEN_VACUUMS = 7
+RUNS_BETWEEN_TIDYING = 7
 
 
 @dataclass
@@ -56,35 +56,58 @@ class Job:
         empty = {n: frame_of(self.spark, table) for n, table in TABLES.items() if n not in frames}
         return self._publish({**frames, **empty}, {}, facts)
 
-    def amend(self, frames: Mapping[str, DataFrame], **facts: Any) -> Results:
-        """Publish these tables, and carry the others, and any other facts, over."""
-        previous = self.previous
+    def amend(
+        self,
+        frames: Mapping[str, DataFrame],
+        additions: Mapping[str, DataFrame] | None = None,
+        **facts: Any,
+    ) -> Results:
+        """Replace some tables, add rows to some, and carry other tables and facts over."""
+        previous, added = self.previous, additions or {}
         assert previous is not None
         others = [name for name in TABLES if name not in frames]
         # A run that died while publishing may have left its own rows in some of them.
-        restored = {name: previous.table(name) for name in others if previous.is_overwritten(name)}
+        rewritten = {name: previous.table(name) for name in others if previous.is_overwritten(name)}
+        appended = {name for name in added if name not in rewritten and not self._tidies_up}
+        for name, rows in added.items():
+            rewritten[name] = rows if name in appended else previous.table(name).unionByName(rows)
         versions = {name: previous.version(name) for name in others}
-        return self._publish({**frames, **restored}, versions, vars(previous.run) | facts)
+        return self._publish(
+            {**frames, **rewritten}, versions, vars(previous.run) | facts, appended
+        )
+
+    @property
+    def _number(self) -> int:
+        return self.previous.run.run_number + 1 if self.previous else 1
+
+    @property
+    def _tidies_up(self) -> bool:
+        """Whether this run compacts the tables that it adds to, and vacuums them all."""
+        return self._number % RUNS_BETWEEN_TIDYING == 0
 
     def _publish(
-        self, frames: Mapping[str, DataFrame], versions: dict[str, int], facts: dict[str, Any]
+        self,
+        frames: Mapping[str, DataFrame],
+        versions: dict[str, int],
+        facts: dict[str, Any],
+        appended: Collection[str] = (),
     ) -> Results:
         with self.stage("publish"):
             self.lease.check()
             versions |= publishing.write_tables(
-                self.destination, frames, facts["kept"], self.run_id
+                self.destination, frames, facts["kept"], self.run_id, appended
             )
         run = Run(**facts | self._own_facts(versions))
         self.lease.check()
         publishing.write_run(self.spark, self.destination, run, self.previous)
-        if run.run_number % RUNS_BETWEEN_VACUUMS == 0:
+        if self._tidies_up:
             with self.stage("vacuum"):
                 publishing.vacuum(self.spark, self.destination)
         return Results(self.spark, self.destination, run)
 
     def _own_facts(self, versions: dict[str, int]) -> dict[str, Any]:
         return {
-            "run_number": self.previous.run.run_number + 1 if self.previous else 1,
+            "run_number": self._number,
             "run_id": self.run_id,
             "started": self.started,
             "finished": datetime.now(UTC),

@@ -41,15 +41,16 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
         found = _rescore(job, model, previous, new) if new.row_counts["used"] else Analysis()
         counts, lines = describe(model, found, is_new=False)
         added = {
-            name: previous.table(name).unionByName(new.tables[name])
+            name: new.tables[name]
             for name in ("transactions", "rejected_rows")
             if new.row_counts["used" if name == "transactions" else "rejected"]
         }
         return job.amend(
-            {**found.tables, **added, "input_files": new.tables["input_files"]},
+            {**found.tables, "input_files": new.tables["input_files"]},
+            added,
             command="update",
             inputs=[file["source"] for file in new.files],
-            row_counts=new.row_counts | counts,
+            row_counts=previous.run.row_counts | new.row_counts | counts,
             summary=new.lines(len(sources)) + lines,
         )
 
@@ -98,7 +99,7 @@ def _rescore(job: Job, model: Model, previous: Results, new: Ingested) -> Analys
         untouched = previous.table(name).join(touched, "student_id", "anti")
         found.tables[name] = untouched.unionByName(fresh)
     if not found.stopped_after:
-        n_rows = old_steps.count() + survey.n_actions
+        n_rows = previous.run.row_counts["steps"] + survey.n_actions
         found.tables |= analysis.summarise(
             job, found.tables["steps"], found.tables["curves"], n_rows
         )

@@ -50,6 +50,9 @@ class Destination(ABC):
         writer = frame.write.format("delta").mode("overwrite")
         self._save(writer.options(overwriteSchema="true", **_PROPERTIES, **options), name)
 
+    def append(self, frame: DataFrame, name: str, **options: str) -> None:
+        self._save(frame.write.format("delta").mode("append").options(**options), name)
+
     def find(self, spark: SparkSession, name: str) -> DataFrame | None:
         """The table as it is now, or None if nothing has the name."""
         try:

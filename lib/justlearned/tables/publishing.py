@@ -1,6 +1,6 @@
 """Writes a run's tables, and then the row of `runs` that makes them the current result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
@@ -41,13 +41,18 @@ def refuse_foreign_tables(spark: SparkSession, destination: Destination) -> None
 
 
 def write_tables(
-    destination: Destination, frames: Mapping[str, DataFrame], kept: Sequence[str], run_id: str
+    destination: Destination,
+    frames: Mapping[str, DataFrame],
+    kept: Sequence[str],
+    run_id: str,
+    appended: Collection[str] = (),
 ) -> dict[str, int]:
-    """Replace each table, and return its new version."""
+    """Replace each table, or add to those `appended`, and return its new version."""
 
     def write(name: str) -> int:
         frame = conform(frames[name], TABLES[name], kept if name == STEPS.name else ())
-        destination.write(frame, name, userMetadata=COMMIT_PREFIX + run_id)
+        save = destination.append if name in appended else destination.write
+        save(frame, name, userMetadata=COMMIT_PREFIX + run_id)
         return max(history(frame.sparkSession, destination, name, limit=1))
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
