@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 from justlearned.errors import JustLearnedError
 from justlearned.logs.failures import reading
 from justlearned.logs.source import Source, file_source, folder_sources, is_log, zip_members
+from justlearned.tables.destination import not_a_glob
 
 T = TypeVar("T")
 
@@ -25,8 +26,7 @@ ROW_IN_TASK = "(monotonically_increasing_id() & 8589934591)"
 
 
 def exact(paths: Iterable[str]) -> list[str]:
-    """Spark reads every path as a glob, so brackets and stars in real names are escaped."""
-    return [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in dict.fromkeys(paths)]
+    return [not_a_glob(path) for path in dict.fromkeys(paths)]
 
 
 def table_exists(spark: SparkSession, name: str) -> bool:

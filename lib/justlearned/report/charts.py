@@ -77,7 +77,7 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     chart = Chart(
         "Spiky and gradual (the paper's Figure\xa03)",
         "Height is the chance that the student learned the KC at that opportunity: a tall peak "
-        "is a sudden moment, and a low, wide curve has none. Both are picked, not typical.",
+        "marks a likely moment, and a low, wide curve has none. Both are picked, not typical.",
         height=4.2,
     )
     for place, name in enumerate(("spiky", "gradual"), 1):
@@ -140,7 +140,8 @@ def spikiness_by_kc(findings: Findings) -> Chart:
     chart = Chart(
         "Spikiness by KC (the paper's Figure 4)",
         "Each dot is a KC's mean over its curves, on a log axis: 1 is flat, and further right is "
-        "more sudden. Hollow dots rest on fewer than five curves or on a doubtful fit.",
+        "spikier, which gradual learning can also be. Hollow dots rest on fewer than five curves "
+        "or on a doubtful fit.",
         height=max(2.4, 0.9 + 0.17 * len(kcs)) if named else 4.2,
     )
     axes = chart.panel("Spikiness", "" if named else "KCs, by rank", grid="both")

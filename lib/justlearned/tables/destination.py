@@ -84,8 +84,7 @@ class Directory(Destination):
         # Plain Parquet: nobody else reads it, and a Delta log would cost a second a table.
         path = f"{self.path}/{STAGING}/{run_id}/{name}"
         frame.write.parquet(path)
-        not_a_glob = re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
-        return frame.sparkSession.read.schema(frame.schema).parquet(not_a_glob)
+        return frame.sparkSession.read.schema(frame.schema).parquet(not_a_glob(path))
 
     def clear_staging(self, spark: SparkSession) -> None:
         path = f"{self.path}/{STAGING}"
@@ -146,6 +145,11 @@ class Schema(Destination):
 
     def _save(self, writer: DataFrameWriter, name: str) -> None:
         writer.saveAsTable(self.identifier(name))
+
+
+def not_a_glob(path: str) -> str:
+    """Spark reads every path as a glob, so brackets and stars in real names are escaped."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def destination_of(place: "str | Path | Destination") -> Destination:
