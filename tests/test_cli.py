@@ -45,6 +45,8 @@ def test_an_update_needs_a_run_and_makes_nothing_without_one(spark, tmp_path):
     with pytest.raises(SystemExit, match="holds no complete run"):
         main(["update", str(tmp_path / "log.csv"), "--out", str(tmp_path / "out")])
     assert not (tmp_path / "out").exists()
+    with pytest.raises(SystemExit, match="holds no complete run"):
+        main(["update", str(tmp_path / "log.csv"), "--schema", "spark_catalog.missing"])
 
 
 def test_missing_java_gets_one_sentence(tmp_path):

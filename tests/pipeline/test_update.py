@@ -71,7 +71,7 @@ def test_an_update_fills_waiting_labels_and_keeps_held_out_scores(
     assert list(steps.query("pooled")["kc"]) == ["unseen"]
     assert steps["p_j"].notna().all()
     assert len(DeltaTable(out / "steps").file_uris()) <= 4
-    (commit,) = DeltaTable(out / "transactions").history(1)
+    commit = next(c for c in DeltaTable(out / "transactions").history() if "userMetadata" in c)
     assert commit["operationParameters"]["mode"] == "Overwrite"
     assert len(read(out, "transactions")) == len(plain_log) + 4
     assert not litter.exists()

@@ -15,7 +15,6 @@ from justlearned.tables.frames import quoted
 STAGING = "justlearned_staging"
 # Keys come first, and statistics on the other columns would cost more than they could skip.
 _PROPERTIES = {"delta.dataSkippingNumIndexedCols": "4"}
-_ABSENT = ("PATH_NOT_FOUND", "TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND")
 
 
 class NotDeltaError(Exception):
@@ -59,7 +58,7 @@ class Destination(ABC):
             frame = self.read(spark, name)
             frame.schema  # noqa: B018 - Spark Connect looks a name up only when it must
         except AnalysisException as error:
-            if error.getCondition() in _ABSENT:
+            if error.getCondition() == "PATH_NOT_FOUND":
                 return None
             raise NotDeltaError(name) from error
         return frame
@@ -133,6 +132,11 @@ class Schema(Destination):
         # Even IF NOT EXISTS needs a right on the catalog that a job may lack.
         if not spark.catalog.databaseExists(self._quoted):
             spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._quoted}")
+
+    def find(self, spark: SparkSession, name: str) -> DataFrame | None:
+        # Asked first, because pyspark logs a Java trace for each query that fails.
+        exists = spark.catalog.tableExists(self.identifier(name))
+        return super().find(spark, name) if exists else None
 
     def write(self, frame: DataFrame, name: str, **options: str) -> None:
         # A catalog learns of a new table only once it is written. Creating it empty first
