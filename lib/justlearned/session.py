@@ -25,6 +25,10 @@ _ANYWHERE = {
     # probabilities took a tenth of a run.
     "spark.hadoop.parquet.dictionary.page.size": "32768",
     "spark.sql.icu.caseMappings.enabled": "false",  # takes over a second to load
+    "spark.sql.constraintPropagation.enabled": "false",  # slow on wide rows, and finds no filter
+    "spark.sql.codegen.cache.maxEntries": "1000",  # a run generates several hundred classes
+    "spark.sql.parquet.columnarReaderBatchSize": "1024",  # a wide batch then fits the CPU's cache
+    "spark.sql.ui.explainMode": "simple",
     "spark.sql.requireAllClusterKeysForCoPartition": "false",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
@@ -46,14 +50,20 @@ _IN_SPARK = (
 
 _JVM_OPTIONS = (
     "-XX:+UseParallelGC",
+    "-XX:InitialRAMPercentage=10",  # each growth of the heap costs a full collection
     "-XX:MetaspaceSize=512m",  # or loading Spark's classes sets off full collections
     "-XX:ReservedCodeCacheSize=512m",
+    "-Darrow.enable_unsafe_memory_access=true",  # or Arrow checks the bounds of every value
     # Left alone, the optimising compiler spends a core on Spark's planner. These thresholds
     # keep it for the code that runs once a row.
     "-XX:Tier4InvocationThreshold=200000",
     "-XX:Tier4MinInvocationThreshold=30000",
     "-XX:Tier4CompileThreshold=600000",
     "-XX:Tier4BackEdgeThreshold=600000",
+)
+_JVM_OPTIONS_ON_LINUX = (
+    "-XX:+UseTransparentHugePages",
+    "-Djdk.lang.Process.launchMechanism=VFORK",  # Hadoop starts a chmod for each file it writes
 )
 
 
@@ -110,11 +120,12 @@ def _start_local(wanted: dict[str, str], settings: SparkSettings) -> SparkSessio
 
 def _local(settings: SparkSettings) -> dict[str, str]:
     cores = settings.cores or os.cpu_count() or 1
+    options = _JVM_OPTIONS + (_JVM_OPTIONS_ON_LINUX if sys.platform == "linux" else ())
     jvm = {
         "spark.master": f"local[{cores}]",
         "spark.app.name": "justlearned",
         "spark.driver.memory": settings.memory or f"{max(1024, _memory_mb() * 2 // 5)}m",
-        "spark.driver.extraJavaOptions": " ".join(_JVM_OPTIONS),
+        "spark.driver.extraJavaOptions": " ".join(options),
         "spark.ui.enabled": "false",
     }
     return _on_one_machine(cores) | jvm

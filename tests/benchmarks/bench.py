@@ -7,7 +7,6 @@ Simulated logs get a fresh seed and number of KCs each time. SEED=n in the envir
 """
 
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -20,6 +19,7 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from measuring import command, measure, ratio
+from timed_logs import KCS, REAL, SEED, repeated, simulated
 
 import justlearned
 from clusters import standalone_cluster, submit_command
@@ -27,20 +27,7 @@ from stored import read
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-SEED = int(os.environ.get("SEED", random.randrange(10**6)))
-KCS = random.Random(SEED).randrange(80, 200)
 HEAP = ("--set", "spark.memory=4g")
-
-
-def simulated(folder, name, rows, format="datashop", **world):
-    """A log of about this many rows. Returns it with its number of students."""
-    world = {"seed": SEED, "kcs": KCS, "steps_per_student": 400, "format": format} | world
-    even = {key: world[key] for key in ("seed", "kcs", "steps_per_student", "format")}
-    trial = justlearned.simulate(folder / "trial.txt", 200, replace=True, **even)
-    students = round(200 * rows / trial.n_rows)
-    log = justlearned.simulate(folder / name, students, **world)
-    print(f"  {name}: {log.n_rows:,} rows, {log.n_steps:,} steps, {students:,} students")
-    return log, students
 
 
 def run(label, log, *more):
@@ -51,12 +38,16 @@ def run(label, log, *more):
     return measured, out
 
 
-def against_floor(log, label):
-    floor = measure(
-        "floor", sys.executable, HERE / "floor.py", log.path, f"{log.path}.floor", log.n_rows
-    )
-    whole, out = run("run", log.path)
-    ratio(f"run / floor, {label}", whole, floor, "at most 4")
+def floor(log):
+    with tempfile.TemporaryDirectory() as out:
+        return measure("floor", sys.executable, HERE / "floor.py", log.path, out, log.n_rows)
+
+
+def against_floor(log, label, repeats=1):
+    """Returns the run whose ratio to the floor just before it is the median."""
+    pairs = [(floor(log), *run(f"run {number + 1}", log.path)) for number in range(repeats)]
+    least, whole, out = sorted(pairs, key=lambda p: p[1].seconds / p[0].seconds)[repeats // 2]
+    ratio(f"run / floor, {label}", whole, least, "at most 4")
     return whole, out
 
 
@@ -66,32 +57,47 @@ def fit(_folder):
 
 
 def small(folder):
-    log, _ = simulated(folder, "small.txt", 600_000)
-    whole, _ = against_floor(log, "600,000 transactions")
+    log = simulated(folder, "small.txt", 600_000)
+    whole, _ = against_floor(log, "600,000 transactions", repeats=3)
     paper, _ = run("paper preset", log.path, "--preset", "paper")
     ratio("paper preset / run", paper, whole, "at most 3")
 
 
 def large(folder):
-    tenth, _ = run("run", simulated(folder, "tenth.txt", 2_000_000)[0].path)
-    whole, _ = against_floor(simulated(folder, "large.txt", 20_000_000)[0], "20 million")
+    tenth, _ = run("run", simulated(folder, "tenth.txt", 2_000_000).path)
+    whole, _ = against_floor(simulated(folder, "large.txt", 20_000_000), "20 million")
     ratio("ten times the log", whole, tenth, "at most 11")
+
+
+def real(folder):
+    if not REAL.is_dir():
+        print("  skipped: the real logs are not in ../shared")
+        return
+    for name, rows in (
+        ("geometry_transactions.txt", 600_000),
+        ("statistics_transactions.txt.gz", 600_000),
+        ("geometry_transactions.txt", 20_000_000),
+    ):
+        against_floor(repeated(folder, name, rows), f"{name}, {rows:,}")
 
 
 def peer(folder):
     subprocess.run([HERE / "build_pybkt.sh"], check=True)
-    log, _ = simulated(folder, "answers.csv", 20_000_000, "answers")
+    log = simulated(folder, "answers.csv", 20_000_000, "answers")
     ours, _ = run("run --stop-after bkt", log.path, "--stop-after", "bkt")
     python = ROOT / ".venv-pybkt/bin/python"
     theirs = measure("pyBKT", python, HERE / "pybkt_peer.py", log.path, folder / "theirs.csv")
     ratio("pyBKT / ours, file to parameters", theirs, ours, "at least 2")
+    ratio("pyBKT / floor, the most that a Spark program could reach", theirs, floor(log), "none")
 
 
 def nightly(folder):
-    log, students = simulated(folder, "store.txt", 5_000_000)
+    log = simulated(folder, "store.txt", 5_000_000)
     whole, out = against_floor(log, "5 million")
     # Another seed gives the first 1% of the same students other work.
-    night = justlearned.simulate(folder / "night.txt", students // 100, seed=SEED + 1, kcs=KCS)
+    night = justlearned.simulate(
+        folder / "night.txt", log.n_students // 100, seed=SEED + 1, kcs=KCS
+    )
     update = command("update", "update", night.path, "--out", out, *HEAP)
     ratio("update of 1% of students / run", update, whole, "at most 0.33")
     report = command("report", "report", out, "--html", folder / "report.html")
@@ -99,7 +105,7 @@ def nightly(folder):
 
 
 def skew(folder):
-    even, _ = run("even", simulated(folder, "even.txt", 1_000_000)[0].path)
+    even, _ = run("even", simulated(folder, "even.txt", 1_000_000).path)
     shapes = {
         "one KC with half the steps": (1_000_000, {"largest_kc_share": 0.5}),
         "50,000 tiny KCs": (750_000, {"tiny_kcs": 50_000}),
@@ -107,7 +113,7 @@ def skew(folder):
         "a sequence of 50,000 answers": (930_000, {"longest_sequence": 50_000}),
     }
     for number, (name, (rows, world)) in enumerate(shapes.items()):
-        skewed, out = run(name, simulated(folder, f"skew{number}.txt", rows, **world)[0].path)
+        skewed, out = run(name, simulated(folder, f"skew{number}.txt", rows, **world).path)
         assert read(out, "steps")["p_j"].between(0, 1).all()
         assert read(out, "kc_params")["log_likelihood"].between(-1e9, 0).all()
         ratio(f"{name} / even", skewed, even, "at most 2")
@@ -115,8 +121,8 @@ def skew(folder):
 
 def commands(folder):
     for rows in (20_000, 2_000_000):
-        log, students = simulated(folder, f"{rows}.txt", rows)
-        command("simulate", "simulate", folder / f"{rows} again.txt", "--students", students)
+        log = simulated(folder, f"{rows}.txt", rows)
+        command("simulate", "simulate", folder / f"{rows} again.txt", "--students", log.n_students)
         command("inspect", "inspect", log.path)
         _, out = run("run", log.path)
         command("sql", "sql", out, "SELECT kc, avg(p_j) FROM steps GROUP BY kc")
@@ -124,11 +130,12 @@ def commands(folder):
         command("run --model", "run", log.path, "--model", out, "--out", folder / f"{rows} scored")
         command("validate", "validate", out)
         command("compare", "compare", out)
+        measure("Python functions", sys.executable, HERE / "functions.py", out, show=True)
 
 
 def executors(folder):
     subprocess.run(["make", "-s", "-C", ROOT, "dist"], check=True)
-    log, _ = simulated(folder, "cluster.txt", 2_000_000)
+    log = simulated(folder, "cluster.txt", 2_000_000)
     timings = []
     with standalone_cluster(folder) as cluster:
         for cores in (1, 2):
@@ -139,7 +146,7 @@ def executors(folder):
 
 
 def live(folder):
-    log, _ = simulated(folder, "live.csv", 100_000, "plain", longest_student=20_000)
+    log = simulated(folder, "live.csv", 100_000, "plain", longest_student=20_000)
     _, out = run("run", log.path)
     rows = pd.read_csv(log.path, dtype=str, keep_default_na=False).to_dict("records")
     detector = justlearned.LiveDetector.load(out)
@@ -158,7 +165,7 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, small, large, peer, nightly, skew, commands, executors, live)
+SECTIONS = (fit, small, large, real, peer, nightly, skew, commands, executors, live)
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

@@ -14,10 +14,12 @@ from justlearned.stages.buckets import bucket_count
 
 log, out, n_rows = sys.argv[1:]
 with Path(log).open() as file:
-    names = file.readline().rstrip("\n").split("\t")
-student = f"c{names.index('Anon Student Id')}"
+    header = file.readline().rstrip("\n")
+separator, name = ("\t", "Anon Student Id") if "\t" in header else (",", "student_id")
+names = header.split(separator)
+student = f"c{names.index(name)}"
 spark = spark_session(SparkSettings(memory="4g"))
 schema = ", ".join(f"c{position} string" for position in range(len(names)))
-rows = spark.read.csv(log, schema=schema, sep="\t", header=True)
+rows = spark.read.csv(log, schema=schema, sep=separator, header=True)
 shuffled = rows.repartition(bucket_count(int(n_rows)), student).sortWithinPartitions(student)
 shuffled.write.format("delta").save(out)

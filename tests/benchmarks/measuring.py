@@ -20,7 +20,7 @@ class Measured:
         return f"{self.seconds:7.1f} s   {memory}"
 
 
-def measure(label, *command, env=None):
+def measure(label, *command, env=None, show=False):
     peaks = {}
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
@@ -31,10 +31,11 @@ def measure(label, *command, env=None):
                 status = process.wait(0.5)
                 break
         measured = Measured(time.perf_counter() - started, peaks)
-        if status:
-            output.seek(0)
-            raise subprocess.SubprocessError(f"{label} failed:\n{output.read()[-3000:]}")
-    print(f"  {label:<34}{measured}", flush=True)
+        output.seek(0)
+        printed = output.read()
+    if status:
+        raise subprocess.SubprocessError(f"{label} failed:\n{printed[-3000:]}")
+    print(f"  {label:<34}{measured}\n{printed if show else ''}", end="", flush=True)
     return measured
 
 

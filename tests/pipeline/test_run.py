@@ -132,7 +132,9 @@ def test_the_paper_preset_refits_on_stored_transactions(plain_run, tmp_path):
         justlearned.run([], out, {"input": {"where": "true"}})
     with pytest.raises(JustLearnedError, match="class column 'Teacher'"):
         justlearned.run([], out, {"bkt": {"learn_by": "Teacher"}})
-    justlearned.run([], out, justlearned.load_settings("paper"))
+    run = justlearned.run([], out, justlearned.load_settings("paper")).run
+    assert run.table_versions == {k: v for k, v in versions(out).items() if k != "runs"}
+    assert (run.table_versions["transactions"], run.table_versions["steps"]) == (0, 1)
     assert read(out, "kc_params")["slip"].max() <= 0.1
     assert set(read(out, "curves")["scored_by"]) == {"paper"}
     steps = read(out, "steps").dropna(subset="p_j_label").assign(**{"(intercept)": 1.0})

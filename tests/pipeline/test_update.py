@@ -8,6 +8,10 @@ from deltalake import DeltaTable
 
 import justlearned
 from justlearned.errors import JustLearnedError
+from justlearned.logs.reading import read_log
+from justlearned.logs.sources import list_sources
+from justlearned.settings.input import InputSettings
+from justlearned.stages.repeats import content_digests
 from justlearned.tables.steps import STEPS
 from stored import ANALYSIS, assert_same, read, saved, versions
 
@@ -116,3 +120,16 @@ def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
     assert justlearned.update(frame, out).run.row_counts["used"] == 1
     assert "Nothing new" in justlearned.update(frame, out).run.summary[0]
     assert list(read(out, "steps")["correct"]) == [0, 0, 0, 1, 1, 0]
+
+
+def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
+    def digest(rows, columns):
+        frame = spark.sql(f"VALUES {rows} AS log(student_id, kc, correct, {columns})").coalesce(1)
+        log = read_log(spark, list_sources(spark, [frame]), InputSettings())
+        return content_digests(log.rows, is_ordered="order" in columns)[0]
+
+    wrong, right = "('s', 'k', 0, 1)", "('s', 'k', 1, 2)"
+    tables = (f"{wrong}, {right}", f"{right}, {wrong}", f"{wrong}, ('s', 'k', 1, 3)")
+    assert len({digest(rows, "seconds") for rows in tables}) == 3
+    assert len({digest(rows, "action_id") for rows in tables[::2]}) == 2
+    assert len({digest(rows, "`order`") for rows in tables[:2]}) == 1

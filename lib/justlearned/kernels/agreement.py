@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from justlearned.kernels.arrays import Floats
 
@@ -68,7 +68,7 @@ def difference_z(r1: Floats, r2: Floats, r12: Floats, n: Floats) -> Floats:
     freedom = np.where((n >= 4) & (determinant > 1e-12), n - 3, np.nan)
     with np.errstate(all="ignore"):
         t = (r1 - r2) * np.sqrt(freedom * (1 + r12) / (2 * determinant))
-        z = -special.ndtri_exp(stats.t.logsf(np.abs(t), freedom))
+        z = -special.ndtri(special.stdtr(freedom, -np.abs(t)))
         # Where the tail area underflows, Wallace's approximation is good to many digits.
         far = np.sqrt(freedom * np.log1p(t**2 / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
     return np.asarray(np.sign(t) * np.where(np.isinf(z), far, z))

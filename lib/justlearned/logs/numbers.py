@@ -63,10 +63,14 @@ def doubtful(decimal_comma: bool | None) -> tuple[str, str, Reason]:
     return *other, Reason.OTHER_DECIMAL_MARK
 
 
+def doubt_about(text: str, decimal_comma: bool | None) -> Reason | None:
+    mark, pattern, reason = doubtful(decimal_comma)
+    return reason if mark in text and re.match(pattern, text) else None
+
+
 def sure_number(text: str, decimal_comma: bool | None) -> float | None:
     """As `number`, but None too where the decimal mark is in doubt."""
-    mark, pattern, _ = doubtful(decimal_comma)
-    return None if mark in text and re.match(pattern, text) else number(text, decimal_comma)
+    return None if doubt_about(text, decimal_comma) else number(text, decimal_comma)
 
 
 def milliseconds_sql(text: str) -> str:

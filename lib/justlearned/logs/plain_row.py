@@ -1,7 +1,6 @@
 """Reads one row of a plain log without Spark, to the same values as `read_log`."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
@@ -48,7 +47,6 @@ class _Reader:
         self._missing = frozenset({"", *settings.missing})
         self._always_tells_help = "hint" in settings.outcomes.values()
         self._zone = ZoneInfo(settings.school_time_zone) if settings.school_time_zone else None
-        self._doubt = numbers.doubtful(settings.decimal_comma)
         self._kept = lru_cache(64)(self._find_kept)
         self._columns = lru_cache(64)(self._find_columns)
         self._meaning = lru_cache(256)(lambda text: meaning(text, settings))
@@ -162,8 +160,7 @@ class _Reader:
     def _decimal(self, text: str | None) -> float | None:
         if not text:
             return None
-        mark, pattern, reason = self._doubt
-        if mark in text and re.match(pattern, text):
+        if reason := numbers.doubt_about(text, self.settings.decimal_comma):
             raise _rejected(reason, text)
         return numbers.number(text, self.settings.decimal_comma)
 

@@ -16,6 +16,7 @@ from justlearned.logs.tabular import open_tables
 from justlearned.logs.text_files import Group, group_files, read_heads
 from justlearned.logs.where import kept_names
 from justlearned.settings.input import InputSettings
+from justlearned.tables.logs import TRANSACTIONS
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ class Log:
     """With the automatic choices pinned, so that later logs are read in the same way."""
     notes: list[str]
     """What the run's summary should say about how the log was read."""
+
+    @property
+    def lacks(self) -> frozenset[str]:
+        """The columns of `transactions` that no row can fill."""
+        derived = {"action_id"} if self.has_identity else set()
+        return frozenset(TRANSACTIONS.names) - self.fields - derived
 
 
 def read_log(

@@ -86,7 +86,7 @@ def fields_of(layout: Layout, settings: InputSettings) -> dict[str, str]:
     fields = {"student_id": "_student", "outcome": "meant", "outcome_text": "text_correct"}
     fields |= {"source": "_source", "file_number": "_file", "position": "_position"}
     fields |= {"grain": literal(layout.grain), "kcs": "_kcs"} | layout.fields
-    fields["outcome"] = f"nullif({fields['outcome']}, 'ignore')"
+    fields["outcome"] = f"IF({fields['outcome']} = 'ignore', NULL, {fields['outcome']})"
     if "is_number" in fields:
         fields["is_number"] = f"IF({fields['outcome']} = 'hint', NULL, {fields['is_number']})"
     if "time" in has:

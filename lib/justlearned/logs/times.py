@@ -87,7 +87,7 @@ def time_sql(text: str, settings: InputSettings) -> str:
     )
     return case(
         [
-            (is_usual, _time(_micros_sql(text), "int(NULL)")),
+            (is_usual, _time(f"bigint({_since_1970_sql(text)}) * 1000000", "int(NULL)")),
             (f"btrim({text}, '0123456789') IN ('', '.')", rarely(from_number)),
         ],
         rarely(unusual, given=standard),
@@ -124,8 +124,11 @@ def _part_sql(text: str, group: int) -> str:
 
 
 def _micros_sql(text: str) -> str:
-    seconds = f"CAST(try_cast({text} AS TIMESTAMP_NTZ) - {EPOCH_SQL} AS DECIMAL(18, 6))"
-    return f"bigint({seconds} * 1000000)"
+    return f"bigint(CAST({_since_1970_sql(text)} AS DECIMAL(18, 6)) * 1000000)"
+
+
+def _since_1970_sql(text: str) -> str:
+    return f"try_cast({text} AS TIMESTAMP_NTZ) - {EPOCH_SQL}"
 
 
 def date_order_sql(text: str) -> str:

@@ -35,7 +35,10 @@ def learn(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop:
     if stop == "ingest":
         return Analysis(stop)
     n_rows = survey.n_actions
-    actions = find_actions(job, model.settings, transactions, survey)
+    if stop == "bkt":  # the fit is then their only reader, so they are not staged
+        actions = roll_up(transactions, survey, model.settings.input.multi_kc)
+    else:
+        actions = find_actions(job, model.settings, transactions, survey)
     with job.stage("bkt"):
         labelling.fit_bkt_tables(job, model, actions, n_rows)
         if "kc_names" in survey.supplied:
@@ -85,7 +88,8 @@ def find_actions(
     job: Job, settings: Settings, transactions: DataFrame, survey: Survey
 ) -> DataFrame:
     with job.stage("steps"):
-        return job.keep("actions", roll_up(transactions, survey, settings.input.multi_kc))
+        actions = roll_up(transactions, survey, settings.input.multi_kc)
+        return job.keep("actions", actions, survey.empty)
 
 
 def find_curves(job: Job, model: Model, steps: DataFrame, n_rows: int) -> DataFrame:

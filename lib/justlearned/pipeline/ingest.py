@@ -79,12 +79,12 @@ def ingest(
     first_number = 1 + max((file["file_number"] for file in taken), default=-1)
     with reading(list(sources)):
         log = read_log(job.spark, list(sources), settings, first_number)
-        rows = job.keep("rows", log.rows)
+        rows = job.keep("rows", log.rows, log.lacks)
     # Most logs repeat nothing, which is far cheaper to find out than to shuffle every column.
     repeats = log.has_identity and (stored is not None or shares_ids(rows))
     if repeats:
-        rows = job.keep("rows", mark_duplicates(rows, stored))
-    files = _file_rows(sources, first_number, rows)
+        rows = job.keep("rows", mark_duplicates(rows, stored), log.lacks)
+    files = _file_rows(sources, first_number, rows, log)
     if stored is not None and not log.has_identity:
         rows = mark_regrown(rows, stored, files, taken, job.keep)
     counts = count_rows(rows)
@@ -99,9 +99,10 @@ def ingest(
 
 
 def _file_rows(
-    sources: dict[Source, str | None], first_number: int, rows: DataFrame
+    sources: dict[Source, str | None], first_number: int, rows: DataFrame, log: Log
 ) -> list[dict[str, Any]]:
-    from_rows = {} if all(sources.values()) else content_digests(rows)
+    is_ordered = not log.fields.isdisjoint({"time", "sequence"})
+    from_rows = {} if all(sources.values()) else content_digests(rows, is_ordered)
     return [
         {
             "source": source.name,

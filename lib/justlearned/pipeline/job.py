@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from justlearned.tables import publishing
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import Destination
-from justlearned.tables.frames import frame_of
+from justlearned.tables.frames import blanked, frame_of
 from justlearned.tables.lease import Lease
 from justlearned.tables.results import Results
 from justlearned.tables.runs import FORMAT_VERSION, Run
@@ -37,9 +37,14 @@ class Job:
     _seconds: dict[str, float] = field(default_factory=dict)
     _staged: Iterator[int] = field(default_factory=count)
 
-    def keep(self, name: str, frame: DataFrame) -> DataFrame:
-        """Compute the frame once, in place of a cache, which serverless Spark lacks."""
-        return self.destination.stage(frame, self.run_id, f"{next(self._staged)}_{name}")
+    def keep(self, name: str, frame: DataFrame, empty: Collection[str] = ()) -> DataFrame:
+        """Compute the frame once, in place of a cache, which serverless Spark lacks.
+
+        The `empty` columns are known to be null throughout, and are not written.
+        """
+        filled = frame.drop(*empty) if empty else frame
+        staged = self.destination.stage(filled, self.run_id, f"{next(self._staged)}_{name}")
+        return blanked(staged, frame.dtypes, empty) if empty else staged
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -51,10 +56,14 @@ class Job:
         self._seconds[name] = self._seconds.get(name, 0) + took
         logger.info("%s took %.1f s", name, took)
 
-    def replace_all(self, frames: Mapping[str, DataFrame], **facts: Any) -> Results:
-        """Publish these tables, and empty the others so that none is stale."""
-        empty = {n: frame_of(self.spark, table) for n, table in TABLES.items() if n not in frames}
-        return self._publish({**frames, **empty}, {}, facts)
+    def replace_all(
+        self, frames: Mapping[str, DataFrame], unchanged: Collection[str] = (), **facts: Any
+    ) -> Results:
+        """Publish these tables, and empty all but the `unchanged` so that none is stale."""
+        rewritten, versions = self._carried_over(unchanged)
+        stale = (name for name in TABLES if name not in frames and name not in unchanged)
+        empty = {name: frame_of(self.spark, TABLES[name]) for name in stale}
+        return self._publish({**frames, **rewritten, **empty}, versions, facts)
 
     def amend(
         self,
@@ -65,16 +74,20 @@ class Job:
         """Replace some tables, add rows to some, and carry other tables and facts over."""
         previous, added = self.previous, additions or {}
         assert previous is not None
-        others = [name for name in TABLES if name not in frames]
-        # A run that died while publishing may have left its own rows in some of them.
-        rewritten = {name: previous.table(name) for name in others if previous.is_overwritten(name)}
+        rewritten, versions = self._carried_over([name for name in TABLES if name not in frames])
         appended = {name for name in added if name not in rewritten and not self._tidies_up}
         for name, rows in added.items():
             rewritten[name] = rows if name in appended else previous.table(name).unionByName(rows)
-        versions = {name: previous.version(name) for name in others}
         return self._publish(
             {**frames, **rewritten}, versions, vars(previous.run) | facts, appended
         )
+
+    def _carried_over(self, names: Collection[str]) -> tuple[dict[str, DataFrame], dict[str, int]]:
+        """Those that a dead run wrote over, to be written again, and each one's version."""
+        if (previous := self.previous) is None:
+            return {}, {}
+        rewritten = {name: previous.table(name) for name in names if previous.is_overwritten(name)}
+        return rewritten, {name: previous.version(name) for name in names}
 
     @property
     def _number(self) -> int:

@@ -1,5 +1,6 @@
 """`run`: replaces a destination's tables with the analysis of a whole log."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from justlearned.pipeline.model import Model
 from justlearned.pipeline.summary import describe
 from justlearned.settings import Settings
 from justlearned.stages.survey import Survey, survey_log
+from justlearned.stages.workers import start_workers
 from justlearned.tables.catalog import LOG_TABLES
 from justlearned.tables.destination import Destination
 from justlearned.tables.frames import quoted, with_nulls
@@ -48,12 +50,14 @@ def run(
     if not sources:
         Results.open(spark, out)  # refuses an empty destination before anything is made there
     stored = Model.load(Results.open(spark, model_from)) if model_from else None
+    start_workers(spark)
     with open_job(spark, out) as job:
         with job.stage("ingest"):
             if sources:
                 given = _read(job, sources, _for_model(stored, settings), replace)
             else:
-                given = _reread(Results.open(spark, out), stored, settings)
+                assert job.previous is not None
+                given = _reread(job.previous, stored, settings)
         require_classes(given.settings.bkt, given.kept)
         transactions, survey = given.tables["transactions"], given.survey
         if stored:
@@ -67,7 +71,8 @@ def run(
             found.tables["steps"] = finished_steps(found.tables["steps"], given.kept)
         return job.replace_all(
             # The largest first, so that the small commits fill the gaps.
-            {**found.tables, **given.tables, **model.tables},
+            {**found.tables, **(given.tables if sources else {}), **model.tables},
+            unchanged=() if sources else given.tables,
             command="run",
             status=f"stopped after {found.stopped_after}" if found.stopped_after else "complete",
             inputs=given.sources,
@@ -134,10 +139,7 @@ def _for_model(stored: Model | None, given: Settings) -> Settings:
 
 def _fitted_to(stored: Model, settings: Settings, offered: frozenset[str]) -> Model:
     stored.require_features(offered)
-    supplied = stored.supplied & offered
-    return Model(
-        settings, supplied, stored.trained_by, stored.detector, stored.tables, stored.scorers
-    )
+    return dataclasses.replace(stored, settings=settings, supplied=stored.supplied & offered)
 
 
 def _score(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop: Stop) -> Analysis:

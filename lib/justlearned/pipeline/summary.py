@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from justlearned.features.catalog import all_features
 from justlearned.pipeline.analysis import Analysis
 from justlearned.pipeline.model import Model
+from justlearned.tables.detector import overall_figures
 
 
 def describe(model: Model, analysis: Analysis, is_new: bool) -> tuple[dict[str, int], list[str]]:
@@ -59,10 +60,7 @@ def _doubtful(model: Model) -> Iterator[str]:
 
 
 def _quality(model: Model, metrics: list[dict[str, Any]]) -> Iterator[str]:
-    figures: dict[str, dict[str, float]] = {}
-    for row in metrics:
-        if row["fold"] is None:
-            figures.setdefault(row["model"], {})[row["metric"]] = row["value"]
+    figures = overall_figures(metrics)
     if figures:
         yield f"{'Out of fold':<21}{'r (95% interval)':<25}gain over bkt_only"
     for name, own in figures.items():

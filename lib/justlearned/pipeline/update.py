@@ -34,7 +34,7 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
                 return _unchanged(job, previous)
             stored = previous.table("transactions")
             new = ingest(job, unseen, settings.input, stored, taken)
-            if all(file["digest"] in {old["digest"] for old in taken} for file in new.files):
+            if _digests(new.files) <= _digests(taken):
                 return _unchanged(job, previous)
             model = Model.load(previous)
             _check_fit(new, stored, model)
@@ -60,9 +60,13 @@ def _unseen(
 ) -> dict[Source, str | None]:
     """Content decides, but a file with the same name, size and time is not read to find out."""
     stamps = {(f["source"], f["size"], f["modified"]) for f in taken if f["size"] is not None}
-    digests = {file["digest"] for file in taken} - {None}
+    digests = _digests(taken) - {None}
     doubtful = [s for s in sources if (s.name, s.size, s.modified) not in stamps]
     return {s: digest for s, digest in fingerprint(job, doubtful).items() if digest not in digests}
+
+
+def _digests(files: list[dict[str, Any]]) -> set[str | None]:
+    return {file["digest"] for file in files}
 
 
 def _unchanged(job: Job, previous: Results) -> Results:

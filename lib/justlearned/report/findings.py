@@ -8,6 +8,7 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
+from justlearned.tables.detector import overall_figures
 from justlearned.tables.results import Results
 
 MOST_KCS = 1500
@@ -56,10 +57,7 @@ class Findings:
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
         """The overall figures, by model and name."""
-        figures: dict[str, dict[str, float]] = {}
-        for row in self._table("metrics").where("fold IS NULL").collect():
-            figures.setdefault(row["model"], {})[row["metric"]] = row["value"]
-        return figures
+        return overall_figures(row.asDict() for row in self._table("metrics").collect())
 
     @property
     def detector_metrics(self) -> dict[str, float]:

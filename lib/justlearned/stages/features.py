@@ -21,40 +21,51 @@ def compute_features(
     actions: DataFrame, traced: DataFrame, features: Sequence[Feature], n_rows: int
 ) -> DataFrame:
     """The traced steps with their features. `actions` are rolled up and have `seconds_z`."""
-    behaviour = _behaviour(by_student(actions, n_rows), features)
-    knowledge = _knowledge(by_student(traced, n_rows), features)
+    behaviour = _behaviour(actions, features, n_rows)
+    knowledge = _knowledge(traced, features, n_rows)
     steps = behaviour.join(knowledge.hint("merge"), KEY, "inner")
     # One projection, in which each derived feature can name those before it.
-    steps = _add(steps, features, _derived)
+    steps = steps.selectExpr("*", *_columns(features, _derived))
     return steps.drop(*(feature.name for feature in features if not feature.stored))
 
 
-def _behaviour(actions: DataFrame, features: Sequence[Feature]) -> DataFrame:
+def _behaviour(actions: DataFrame, features: Sequence[Feature], n_rows: int) -> DataFrame:
+    """Each sort and window copies every column, so what is finished travels as one struct."""
     actions = actions.selectExpr(
         "*", "action_number = step_number AS is_first", "unix_micros(time) / 1e6 AS epoch"
     )
+    own = _on_first([*_CARRIED, *_columns(features, _first_action)], "own")
+    actions = by_student(actions.selectExpr("*", own), n_rows)
     latest = f"max(step_number) OVER ({_STUDENT} ROWS UNBOUNDED PRECEDING) AS latest_step"
-    actions = _add(_add(actions, features, _over_student, latest), features, _over_step)
-    on_kcs = _add(actions.selectExpr("*", "explode(step_kcs) AS kc"), features, _over_kc)
-    first = _add(on_kcs.where("is_first"), features, _first_action)
-    computed = [feature.name for feature in features if feature.name in first.columns]
+    recent = _on_first(_columns(features, _over_student), "recent")
+    actions = actions.selectExpr("*", recent, latest)
+    actions = actions.selectExpr("*", _on_first(_columns(features, _over_step), "on_step"))
+    on_kcs = actions.selectExpr("*", "explode(step_kcs) AS kc")
+    first = on_kcs.selectExpr("*", _on_first(_columns(features, _over_kc), "on_kc"))
     # Naming it after the column that the rows are sorted by spares the join a sort.
-    return first.selectExpr(
-        "student_id", "kc", "action_number AS step_number", *_CARRIED, *computed
+    return first.where("is_first").selectExpr(
+        *("student_id", "kc", "action_number AS step_number"),
+        *("own.*", "recent.*", "on_step.*", "on_kc.*"),
     )
 
 
-def _knowledge(traced: DataFrame, features: Sequence[Feature]) -> DataFrame:
+def _knowledge(traced: DataFrame, features: Sequence[Feature], n_rows: int) -> DataFrame:
+    others = ", ".join(name for name in traced.columns if name not in KEY)
+    packed = by_student(traced.selectExpr("*", f"struct({others}) AS traced"), n_rows)
     peers = "PARTITION BY student_id ORDER BY step_number RANGE CURRENT ROW"
-    voting = traced.selectExpr("*", f"1 / count(*) OVER ({peers}) AS vote")
-    return _add(_add(voting, features, _traced_student), features, _traced_kc).drop("vote")
+    voting = packed.selectExpr("*", f"1 / count(*) OVER ({peers}) AS vote")
+    over_student = ", ".join(_columns(features, _traced_student))
+    known = voting.selectExpr("*", f"struct({over_student}) AS over_student")
+    return known.selectExpr(*KEY, "traced.*", "over_student.*", *_columns(features, _traced_kc))
 
 
-def _add(
-    frame: DataFrame, features: Sequence[Feature], translate: Translation, *more: str
-) -> DataFrame:
+def _columns(features: Sequence[Feature], translate: Translation) -> list[str]:
     translated = ((feature.name, translate(feature.window)) for feature in features)
-    return frame.selectExpr("*", *(f"{sql} AS {name}" for name, sql in translated if sql), *more)
+    return [f"{sql} AS {name}" for name, sql in translated if sql]
+
+
+def _on_first(columns: Sequence[str], name: str) -> str:
+    return f"if(is_first, struct({', '.join(columns)}), null) AS {name}"
 
 
 def _over_student(window: windows.Window) -> str | None:

@@ -11,6 +11,11 @@ from justlearned.detector.designs import PROBLEM_EFFECTS
 FEWEST_STEPS = 10
 """Rarer problem steps get no effects, which keeps the table much smaller than the log."""
 _PRIOR_STEPS = {"problem_difficulty": 5, "problem_sequel": 10}
+_PARTS = {
+    "problem_difficulty": ("d", "nd", "true"),
+    "problem_sequel": ("s", "ns", "correct = outcome"),
+}
+"""Each effect's total and count, and the steps that they are over."""
 _ITEM = ("kc", "problem", "step")
 _KEY = "xxhash64(kc, 0, problem, 0, step, int(correct))"
 
@@ -21,14 +26,14 @@ def fit_problem_effects(steps: DataFrame, n_folds: int) -> DataFrame:
     Entry `j * n_folds + k` of those leaves out both folds j and k.
     """
     folds = range(n_folds)
-    pairs = [(j, k) for j in folds for k in folds]
-    singles = [*((k, k) for k in folds), (n_folds, n_folds)]
+    pairs = [{j, k} for j in folds for k in folds]
+    singles = [*({k} for k in folds), set()]
     effects = [
-        f"{_leaving_out(effect, left_out)} AS {effect}{suffix}"
+        f"{_leaving_out(effect, left_out, n_folds)} AS {effect}{suffix}"
         for effect in PROBLEM_EFFECTS
         for suffix, left_out in (("", singles), ("_pairs", pairs))
     ]
-    return _cells(steps).selectExpr(*_ITEM, "outcome AS correct", *effects)
+    return _sums_by_fold(steps, n_folds).selectExpr(*_ITEM, "outcome AS correct", *effects)
 
 
 def add_problem_effects(steps: DataFrame, effects: DataFrame) -> DataFrame:
@@ -58,8 +63,8 @@ def _joined(steps: DataFrame, effects: DataFrame, columns: list[str]) -> DataFra
     return steps.selectExpr("*", f"{_KEY} AS item").join(keyed, "item", "left")
 
 
-def _cells(steps: DataFrame) -> DataFrame:
-    """Each problem step, once per outcome, with its sums by fold and outcome in `cells`."""
+def _sums_by_fold(steps: DataFrame, n_folds: int) -> DataFrame:
+    """Each problem step, once per outcome. Each of `_PARTS` holds a sum per fold, then of all."""
     surprise = "(correct - p_correct)"
     sequence = "OVER (PARTITION BY student_id, kc ORDER BY opportunity)"
     sequel = f"lead({surprise}, 1) {sequence} + lead({surprise}, 2) {sequence}"
@@ -71,31 +76,32 @@ def _cells(steps: DataFrame) -> DataFrame:
     # from each fold's own mean on the KC keeps that from leaking into the held-out scores.
     on_kc, on_outcome = "OVER (PARTITION BY kc, fold)", "OVER (PARTITION BY kc, fold, correct)"
     centred = sums.repartition("kc").selectExpr(
-        *_ITEM,
-        "named_struct('fold', fold, 'correct', correct, 'nd', nd, 'ns', ns, "
-        f"'d', d - nd * sum(d) {on_kc} / sum(nd) {on_kc}, "
-        f"'s', coalesce(s - ns * try_divide(sum(s) {on_outcome}, sum(ns) {on_outcome}), 0)"
-        ") AS cell",
+        *(*_ITEM, "fold", "correct", "nd", "ns"),
+        f"d - nd * sum(d) {on_kc} / sum(nd) {on_kc} AS d",
+        f"coalesce(s - ns * try_divide(sum(s) {on_outcome}, sum(ns) {on_outcome}), 0) AS s",
     )
-    items = centred.groupBy(*_ITEM).agg(
-        F.collect_list("cell").alias("cells"), F.sum("cell.nd").alias("n")
+    named = centred.where("problem IS NOT NULL OR step IS NOT NULL")
+    both = named.selectExpr("*", "explode(array(0, 1)) AS outcome")
+    by_fold = (
+        F.array(
+            *(F.expr(f"sum(if(fold = {k} AND {scope}, {part}, 0))") for k in range(n_folds)),
+            F.expr(f"sum(if({scope}, {part}, 0))"),
+        ).alias(part)
+        for total, count, scope in _PARTS.values()
+        for part in (total, count)
     )
-    named = items.where(f"n >= {FEWEST_STEPS} AND (problem IS NOT NULL OR step IS NOT NULL)")
-    return named.selectExpr(*_ITEM, "cells", "explode(array(0, 1)) AS outcome")
+    items = both.groupBy(*_ITEM, "outcome").agg(*by_fold)
+    return items.where(f"nd[{n_folds}] >= {FEWEST_STEPS}")
 
 
-def _leaving_out(effect: str, left_out: list[tuple[int, int]]) -> str:
-    """SQL for an array: the effect's shrunken mean without each pair of folds."""
-    total, count, scope = (
-        ("d", "nd", "true")
-        if effect == "problem_difficulty"
-        else ("s", "ns", "c.correct = outcome")
-    )
-    used = f"{scope} AND c.fold != out[0] AND c.fold != out[1]"
+def _leaving_out(effect: str, left_out: list[set[int]], n_folds: int) -> str:
+    """SQL for an array: the effect's shrunken mean without each set of up to two folds."""
 
-    def summed(part: str, start: float) -> str:
-        return f"aggregate(cells, {start}D, (so_far, c) -> so_far + if({used}, c.{part}, 0))"
+    def rest(part: str) -> str:
+        dropped = (f"coalesce({part}[get(out, {i})], 0)" for i in range(2))
+        return " - ".join([f"{part}[{n_folds}]", *dropped])
 
-    listed = ", ".join(f"array({j}, {k})" for j, k in left_out)
-    mean = f"{summed(total, 0)} / {summed(count, _PRIOR_STEPS[effect])}"
+    total, count, _ = _PARTS[effect]
+    listed = ", ".join(f"array({', '.join(map(str, folds))})" for folds in left_out)
+    mean = f"({rest(total)}) / ({rest(count)} + {_PRIOR_STEPS[effect]})"
     return f"transform(array({listed}), out -> {mean})"

@@ -7,15 +7,27 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from justlearned.tables.frames import Keep
+from justlearned.tables.logs import FILE_NUMBER, POSITION, SOURCE, TRANSACTIONS
 
 Files = Sequence[Mapping[str, Any]]
 _CONTENT = "xxhash64(student_id, time, sequence, 0, problem, 0, step, attempt, outcome_text, kcs)"
 
 
-def content_digests(rows: DataFrame) -> dict[int, str]:
-    """By file number, a fingerprint for sources that are tables and so have no bytes to hash."""
-    total = F.expr(f"concat('rows:', count(*), ':', sum(CAST({_CONTENT} AS decimal(38))))")
-    return {row[0]: row[1] for row in rows.groupBy("file_number").agg(total).collect()}
+def content_digests(rows: DataFrame, is_ordered: bool) -> dict[int, str]:
+    """By file number, a fingerprint for sources that are tables and so have no bytes to hash.
+
+    The order of a student's rows counts only where no column gives it.
+    """
+    values = [
+        f"map_entries({field.name})" if field.type.startswith("map") else field.name
+        for field in TRANSACTIONS.fields
+        if field not in (SOURCE, FILE_NUMBER, POSITION)
+    ]
+    if not is_ordered:
+        values.append("row_number() OVER (PARTITION BY file_number, student_id ORDER BY position)")
+    hashed = rows.selectExpr("file_number", f"xxhash64({', 0, '.join(values)}) AS hash")
+    total = F.expr("concat('rows:', count(*), ':', sum(CAST(hash AS decimal(38))))")
+    return {row[0]: row[1] for row in hashed.groupBy("file_number").agg(total).collect()}
 
 
 def mark_regrown(

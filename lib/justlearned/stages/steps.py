@@ -5,14 +5,23 @@ from pyspark.sql import DataFrame
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.stages.partitioning import by_student
 from justlearned.stages.survey import Survey, survey_log
+from justlearned.tables.frames import blanked
 
 _LOG_ORDER = "time, sequence, file_number, position"
 _IN_ORDER = "ORDER BY action_number"
 _SO_FAR = f"{_IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
 _AS_LOGGED = (
-    "student_id hierarchy problem step time school_clock outcome is_help is_choice is_number "
-    "bottom_out near_bottom_out is_scaffold asked_scaffold step_errors step_hints kept"
+    "hierarchy problem step school_clock is_help is_choice is_number bottom_out near_bottom_out "
+    "is_scaffold asked_scaffold step_errors step_hints kept"
 )
+_UNREAD = {name: name for name in _AS_LOGGED.split()} | {
+    "element": "if(element IS NULL, null, xxhash64(element))",  # it is only ever compared
+    **{
+        name: f"if({name} BETWEEN 0 AND {LONGEST_SECONDS}, {name}, null)"
+        for name in ("seconds", "step_seconds")
+    },
+}
+"""What the roll-up hands on without reading it."""
 
 
 def find_steps(transactions: DataFrame, multi_kc: str = "split") -> DataFrame:
@@ -32,7 +41,8 @@ def roll_up(transactions: DataFrame, survey: Survey, multi_kc: str = "split") ->
 
     A step goes by `step_number`, the `action_number` of its first action.
     """
-    actions = by_student(_graded(transactions), survey.n_actions)
+    filled = [name for name in _UNREAD if name not in survey.empty]
+    actions = by_student(_graded(transactions, filled), survey.n_actions)
     if survey.shares_ids:
         actions = _merge_rows_of_one_action(actions)
     number = f"row_number() OVER (PARTITION BY student_id ORDER BY {_LOG_ORDER})"
@@ -44,10 +54,11 @@ def roll_up(transactions: DataFrame, survey: Survey, multi_kc: str = "split") ->
     if multi_kc == "combine":
         joint = "if(size(step_kcs) > 1, array(array_join(step_kcs, '~~')), step_kcs)"
         actions = actions.selectExpr("* EXCEPT (step_kcs)", f"{joint} AS step_kcs")
-    return actions.selectExpr(
-        *_AS_LOGGED.split(),
-        *("seconds", "step_seconds", "element", "action_number", "step_number", "step_kcs"),
-    )
+    unread = transactions.selectExpr(*(f"{sql} AS {name}" for name, sql in _UNREAD.items()))
+    own = ("student_id", "action_number", "step_number", "step_kcs")
+    opened = actions.selectExpr(*own, "unread.*")
+    types = [*opened.select(*own, "time", "outcome").dtypes, *unread.dtypes]
+    return blanked(opened, types, survey.empty)
 
 
 def step_rows(actions: DataFrame) -> DataFrame:
@@ -56,17 +67,14 @@ def step_rows(actions: DataFrame) -> DataFrame:
     return first.selectExpr("*", "int(outcome = 'correct') AS correct", "explode(step_kcs) AS kc")
 
 
-def _graded(transactions: DataFrame) -> DataFrame:
-    """Hashes what is only ever compared, since these rows are sorted several times."""
-    durations = (
-        f"if({name} BETWEEN 0 AND {LONGEST_SECONDS}, {name}, null) AS {name}"
-        for name in ("seconds", "step_seconds")
-    )
+def _graded(transactions: DataFrame, filled: list[str]) -> DataFrame:
+    """Each sort and window copies every column, so keys are hashed and the unread go as one."""
+    unread = ", ".join(["time", "outcome", *(f"{_UNREAD[name]} AS {name}" for name in filled)])
     return transactions.where("outcome IS NOT NULL").selectExpr(
-        *_AS_LOGGED.split(),
-        *durations,
-        *("sequence", "file_number", "position", "problem_view", "attempt", "kcs"),
-        "if(element IS NULL, null, xxhash64(element)) AS element",
+        *("student_id", "time", "sequence", "file_number", "position", "attempt", "kcs"),
+        f"struct({unread}) AS unread",
+        "outcome = 'correct' AS is_correct",
+        "problem_view",
         "if(action_id IS NULL, xxhash64(file_number, position), xxhash64(action_id)) AS identity",
         "xxhash64(hierarchy, 0, problem) AS problem_key",
         "xxhash64(hierarchy, 0, problem, 0, step) AS step_key",
@@ -106,10 +114,11 @@ def _group_into_steps(actions: DataFrame) -> DataFrame:
     tagged = actions.selectExpr(
         "*",
         f"min(action_number) {step} AS step_number",
-        f"collect_list(if(outcome = 'correct' AND size(kcs) > 0, kcs, null)) {step} AS on_correct",
+        f"collect_list(if(is_correct AND size(kcs) > 0, kcs, null)) {step} AS on_correct",
         f"collect_set(kcs) {step} AS on_any",
     )
-    kcs = _union("if(size(on_correct) > 0, on_correct, on_any)")
+    differing = _union("if(size(on_correct) > 0, on_correct, on_any)")
+    kcs = f"if(size(on_any) = 1, on_any[0], {differing})"
     return tagged.selectExpr("* EXCEPT (on_correct, on_any)", f"{kcs} AS step_kcs")
 
 

@@ -24,6 +24,7 @@ _EVIDENCE = {
     **{flag: flag for flag in ("is_help", "bottom_out", "near_bottom_out", "is_scaffold")},
     "asked_scaffold": "true",
 }
+_CARRIED = ("hierarchy", "problem", "step", "kept")
 _DERIVED_FIELDS = {"time": "epoch", "seconds": "seconds_z"}
 
 
@@ -37,10 +38,13 @@ class Survey:
     """Fields that some graded action fills."""
     supplied: frozenset[str]
     """Those of them that carry information."""
+    empty: frozenset[str]
+    """Fields that are null in every graded action."""
 
 
 def survey_log(transactions: DataFrame, may_share_ids: bool = True) -> Survey:
     evidence = [f"max(if({n} IS NULL, null, {test})) AS {n}" for n, test in _EVIDENCE.items()]
+    evidence += [f"max(if({name} IS NULL, null, true)) AS {name}" for name in _CARRIED]
     graded = transactions.where("outcome IS NOT NULL")
     totals = ("count(*) AS n", "min(grain) AS grain", "max(grain) AS other_grain")
     found = graded.selectExpr(*totals, *evidence).collect()[0]
@@ -55,6 +59,7 @@ def survey_log(transactions: DataFrame, may_share_ids: bool = True) -> Survey:
         shares_ids=may_share_ids and shares_ids(graded),
         present=with_derived({name for name in _EVIDENCE if found[name] is not None}),
         supplied=with_derived({name for name in _EVIDENCE if found[name]}),
+        empty=frozenset(name for name in (*_EVIDENCE, *_CARRIED) if found[name] is None),
     )
 
 

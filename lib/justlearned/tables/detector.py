@@ -1,5 +1,8 @@
 """The tables that hold the detector and say how good it is."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 from justlearned.tables.declaration import KC, Field, Table
 from justlearned.tables.logs import PROBLEM, STEP
 
@@ -110,3 +113,12 @@ CALIBRATION = Table(
         Field("mean_label", "double", "Their mean label."),
     ),
 )
+
+
+def overall_figures(metrics: Iterable[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
+    """The rows of `metrics` that are of no one fold, by model and name."""
+    figures: dict[str, dict[str, float]] = {}
+    for row in metrics:
+        if row["fold"] is None:
+            figures.setdefault(row["model"], {})[row["metric"]] = row["value"]
+    return figures

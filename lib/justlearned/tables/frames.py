@@ -1,6 +1,6 @@
 """Makes DataFrames that match a table's declaration."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -73,6 +73,21 @@ def with_nulls(frame: DataFrame, table: Table) -> DataFrame:
     present = set(frame.columns)
     absent = (field for field in table.fields if field.name not in present)
     return frame.selectExpr("*", *(f"CAST(null AS {f.type}) AS {f.name}" for f in absent))
+
+
+def blanked(
+    frame: DataFrame, types: Sequence[tuple[str, str]], empty: Collection[str]
+) -> DataFrame:
+    """The columns of `types`, with constant nulls for the `empty` ones.
+
+    Spark then drops those from every shuffle and sort, where a null costs nearly what a value does.
+    """
+    return frame.selectExpr(
+        *(
+            f"CAST(null AS {kind}) AS {quoted(name)}" if name in empty else quoted(name)
+            for name, kind in types
+        )
+    )
 
 
 def quoted(name: str) -> str:

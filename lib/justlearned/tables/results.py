@@ -79,8 +79,8 @@ def history(
 ) -> dict[int, str | None]:
     """The table's latest versions, each with the run that wrote it, if one of ours did."""
     commits = spark.sql(f"DESCRIBE HISTORY {destination.identifier(name)} LIMIT {limit}")
-    notes = commits.select("version", "userMetadata").collect()
-    return {version: writer_of(note) for version, note in notes}
+    # Collected as they are, since selecting from a command's result would start a job.
+    return {commit["version"]: writer_of(commit["userMetadata"]) for commit in commits.collect()}
 
 
 def is_ours(table: DataFrame) -> bool:
