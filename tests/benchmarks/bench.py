@@ -120,7 +120,7 @@ def skew(folder):
 
 
 def commands(folder):
-    for rows in (20_000, 2_000_000):
+    for rows in (20_000, 1_000_000):
         log = simulated(folder, f"{rows}.txt", rows)
         command("simulate", "simulate", folder / f"{rows} again.txt", "--students", log.n_students)
         command("inspect", "inspect", log.path)

@@ -48,7 +48,7 @@ def learn(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop:
     with job.stage("labels and features"):
         labelling.fit_norms(job, model, actions)
         steps = labelling.label_steps(job, model, actions, n_rows)
-        coefficients = context.fit_context(model, steps)
+        coefficients = context.fit_context(model, steps, [model.settings.bkt.contextual])
         model.scorers |= load_scorers(coefficients)
         steps = context.trace_in_context(job, model, steps, n_rows)
     detected = (

@@ -62,19 +62,19 @@ def contextual_predictions(
     """BKT, the time norms and the context models are each refitted without the held-out fold."""
     n_rows = survey.n_actions
     parts: dict[str, list[DataFrame]] = {name: [] for name in names}
-    folds = actions.select("student_id", "fold").distinct()
-    for (fold,) in folds.select("fold").distinct().collect():
+    folds = job.keep("folds", actions.select("student_id", "fold").distinct())
+    numbers = folds.select("fold").distinct().collect()
+    for (fold,) in numbers:
         model = Model(standard, survey.supplied, job.run_id)
         labelling.fit_bkt_tables(job, model, actions.where(f"fold != {fold}"), n_rows)
         labelling.fit_norms(job, model, actions.where(f"fold != {fold}"))
         steps = labelling.label_steps(job, model, actions, n_rows)
         held_out = folds.where(f"fold = {fold}").select("student_id")
         training, test = (steps.join(held_out, "student_id", how) for how in ("anti", "semi"))
-        for name in names:
-            bkt = standard.bkt.model_copy(update={"contextual": CONTEXTUAL[name]})
-            model.settings = standard.model_copy(update={"bkt": bkt})
-            model.scorers = load_scorers(context.fit_context(model, training))
-            parts[name].append(context.trace_in_context(job, model, test, n_rows))
+        variants = [CONTEXTUAL[name] for name in names]
+        model.scorers = load_scorers(context.fit_context(model, training, variants))
+        for name, variant in zip(names, variants, strict=True):
+            parts[name].append(context.second_pass(model, variant, test, n_rows // len(numbers)))
     return {name: _stacked(frames) for name, frames in parts.items()}
 
 

@@ -1,11 +1,12 @@
 """The second pass of BKT, in which each step has parameters predicted from its features."""
 
-from dataclasses import replace
+from collections.abc import Collection
 
 from pyspark.sql import DataFrame
 
 from justlearned.detector.context import CONTEXT
 from justlearned.detector.designs import Enhanced, Plain
+from justlearned.features.values import Value
 from justlearned.kernels.moments import Moments
 from justlearned.pipeline.job import Job
 from justlearned.pipeline.labelling import with_classes
@@ -21,22 +22,22 @@ from justlearned.stages.sums import Regression, sum_by_fold
 from justlearned.tables.knowledge import TRACE_FIELDS
 
 
-def fit_context(model: Model, steps: DataFrame) -> Rows:
-    """Rows of `coefficients` for the variant's models. None if it has none, or nothing to fit."""
-    variant, detector = model.settings.bkt.contextual, model.settings.detector
-    if variant == "none":
+def fit_context(model: Model, steps: DataFrame, variants: Collection[str]) -> Rows:
+    """Rows of `coefficients` for these variants' models, where there is anything to fit."""
+    if not any(CONTEXT[variant] for variant in variants):
         return []
-    inputs = find_inputs(steps, model.features)
-    if variant == "learn":
-        regressions = {"context_learn": Regression(Enhanced(inputs.without_future, False))}
-    else:
+    inputs, detector = find_inputs(steps, model.features), model.settings.detector
+    dealt = deal_students(steps, detector.folds, detector.seed)
+    regressions = {}
+    if "learn" in variants:
+        regressions["context_learn"] = Regression(Enhanced(inputs.without_future, False))
+    if "guess_slip" in variants:
         steps = add_guess_slip_labels(steps)
-        plain = Regression(inputs.paper(looking_ahead=False))
-        regressions = {name: replace(plain, label=f"{name}_label") for name in CONTEXT[variant]}
-    folded = with_folds(steps, deal_students(steps, detector.folds, detector.seed))
+        plain = inputs.paper(looking_ahead=False)
+        regressions |= {name: Regression(plain, f"{name}_label") for name in CONTEXT["guess_slip"]}
     return [
         row | {"model": name, "fold": None}
-        for name, folds in sum_by_fold(folded, regressions).items()
+        for name, folds in sum_by_fold(with_folds(steps, dealt), regressions).items()
         if folds
         for row in _fit(regressions[name], list(folds.values()))
     ]
@@ -44,16 +45,27 @@ def fit_context(model: Model, steps: DataFrame) -> Rows:
 
 def trace_in_context(job: Job, model: Model, steps: DataFrame, n_rows: int) -> DataFrame:
     """The steps with the second pass's knowledge and labels. Their features stay the first's."""
-    wanted = CONTEXT[model.settings.bkt.contextual]
-    fitted = {name: value for name, value in wanted.items() if (name, None) in model.scorers}
-    if not fitted:
+    variant = model.settings.bkt.contextual
+    if not _fitted(model, variant):
         return steps
-    scored = add_scores(steps, {name: final(model.scorers, name) for name in fitted})
-    parameters = (f"{value.sql} AS {name}" for name, value in fitted.items())
-    in_context = with_classes(scored.selectExpr(*steps.columns, *parameters), model.settings.bkt)
-    traced = trace_knowledge(in_context, model.knowledge, model.settings, n_rows)
+    traced = second_pass(model, variant, steps, n_rows)
     rest = steps.drop("correct", *(field.name for field in TRACE_FIELDS))
     return job.keep("in_context", rest.join(traced, KEY, "inner"))
+
+
+def second_pass(model: Model, variant: str, steps: DataFrame, n_rows: int) -> DataFrame:
+    """As `trace_knowledge`, with each parameter for which the variant has a fitted model."""
+    if fitted := _fitted(model, variant):
+        scored = add_scores(steps, {name: final(model.scorers, name) for name in fitted})
+        parameters = (f"{value.sql} AS {name}" for name, value in fitted.items())
+        steps = scored.selectExpr(*steps.columns, *parameters)
+    in_context = with_classes(steps, model.settings.bkt)
+    return trace_knowledge(in_context, model.knowledge, model.settings, n_rows)
+
+
+def _fitted(model: Model, variant: str) -> dict[str, Value]:
+    wanted = CONTEXT[variant]
+    return {name: value for name, value in wanted.items() if (name, None) in model.scorers}
 
 
 def _fit(regression: Regression, folds: list[Moments]) -> Rows:
