@@ -1,6 +1,6 @@
 """Every speed target, as ratios measured side by side. Run it on a quiet machine.
 
-    make bench                    all of it: about an hour on two cores, and 25 GB of disk
+    make bench                    all of it: under two hours on two cores, and 30 GB of disk
     make bench ONLY="small live"  some sections
 
 Simulated logs get a fresh seed and number of KCs each time. SEED=n in the environment repeats one.
@@ -65,8 +65,17 @@ def small(folder):
 
 def large(folder):
     tenth, _ = run("run", simulated(folder, "tenth.txt", 2_000_000).path)
-    whole, _ = against_floor(simulated(folder, "large.txt", 20_000_000), "20 million")
+    log = simulated(folder, "large.txt", 20_000_000)
+    whole, out = against_floor(log, "20 million")
     ratio("ten times the log", whole, tenth, "at most 11")
+    # Another seed gives the first 1% of the same students other work.
+    night = justlearned.simulate(
+        folder / "night.txt", log.n_students // 100, seed=SEED + 1, kcs=KCS
+    )
+    update = command("update", "update", night.path, "--out", out, *HEAP)
+    ratio("update of 1% of students / run", update, whole, "at most 0.33")
+    report = command("report", "report", out, "--html", folder / "report.html")
+    ratio("report / run", report, whole, "under 0.25")
 
 
 def real(folder):
@@ -89,19 +98,6 @@ def peer(folder):
     theirs = measure("pyBKT", python, HERE / "pybkt_peer.py", log.path, folder / "theirs.csv")
     ratio("pyBKT / ours, file to parameters", theirs, ours, "at least 2")
     ratio("pyBKT / floor, the most that a Spark program could reach", theirs, floor(log), "none")
-
-
-def nightly(folder):
-    log = simulated(folder, "store.txt", 5_000_000)
-    whole, out = against_floor(log, "5 million")
-    # Another seed gives the first 1% of the same students other work.
-    night = justlearned.simulate(
-        folder / "night.txt", log.n_students // 100, seed=SEED + 1, kcs=KCS
-    )
-    update = command("update", "update", night.path, "--out", out, *HEAP)
-    ratio("update of 1% of students / run", update, whole, "at most 0.33")
-    report = command("report", "report", out, "--html", folder / "report.html")
-    ratio("report / run", report, whole, "under 0.25")
 
 
 def skew(folder):
@@ -165,7 +161,7 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, small, large, real, peer, nightly, skew, commands, executors, live)
+SECTIONS = (fit, small, large, real, peer, skew, commands, executors, live)
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

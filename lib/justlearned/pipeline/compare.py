@@ -50,7 +50,8 @@ def compare(
             with job.stage("contextual variants"):
                 standard = settings.model_copy(update={"bkt": variants["standard"]})
                 held_out = contextual_predictions(job, actions, survey, standard, contextual)
-                predictions |= {n: prediction_quality(rows, n) for n, rows in held_out.items()}
+                for name, predicted in held_out.items():
+                    predictions[name] = job.keep("quality", prediction_quality(predicted, name))
         rows = _stacked(predictions.values()).toArrow().to_pylist()
         table = frame_of(spark, BKT_COMPARISON, rows).coalesce(1)
         return job.amend({BKT_COMPARISON.name: table}, command="compare", summary=_lines(rows))
