@@ -43,9 +43,9 @@ def floor(log):
         return measure("floor", sys.executable, HERE / "floor.py", log.path, out, log.n_rows)
 
 
-def against_floor(log, label, repeats=1):
+def against_floor(log, label, *more, repeats=1):
     """Returns the run whose ratio to the floor just before it is the median."""
-    pairs = [(floor(log), *run(f"run {number + 1}", log.path)) for number in range(repeats)]
+    pairs = [(floor(log), *run(f"run {number + 1}", log.path, *more)) for number in range(repeats)]
     least, whole, out = sorted(pairs, key=lambda p: p[1].seconds / p[0].seconds)[repeats // 2]
     ratio(f"run / floor, {label}", whole, least, "at most 4")
     return whole, out
@@ -82,12 +82,12 @@ def real(folder):
     if not REAL.is_dir():
         print("  skipped: the real logs are not in ../shared")
         return
-    for name, rows in (
-        ("geometry_transactions.txt", 600_000),
-        ("statistics_transactions.txt.gz", 600_000),
-        ("geometry_transactions.txt", 20_000_000),
+    for name, kc_model, rows in (
+        ("geometry_transactions.txt", "Textbook", 600_000),
+        ("statistics_transactions.txt.gz", "Default", 600_000),
+        ("geometry_transactions.txt", "Textbook", 20_000_000),
     ):
-        against_floor(repeated(folder, name, rows), f"{name}, {rows:,}")
+        against_floor(repeated(folder, name, rows), f"{name}, {rows:,}", "--kc-model", kc_model)
 
 
 def peer(folder):
