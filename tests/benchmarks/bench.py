@@ -134,6 +134,9 @@ def executors(folder):
     log = simulated(folder, "cluster.txt", 2_000_000)
     timings = []
     with standalone_cluster(folder) as cluster:
+        # Or a lone executor's compiler and Python workers would take the second core anyway.
+        for core, worker in enumerate(cluster.workers):
+            worker.cpu_affinity([core])
         for cores in (1, 2):
             line, env = submit_command(cluster.url, "run", "--total-executor-cores", cores)
             out = ("--out", folder / f"on {cores}")

@@ -121,6 +121,10 @@ def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
     assert "Nothing new" in justlearned.update(frame, out).run.summary[0]
     assert list(read(out, "steps")["correct"]) == [0, 0, 0, 1, 1, 0]
 
+    assert justlearned.run([], out, stop_after="ingest").run.row_counts["used"] == 6
+    last_commit = DeltaTable(out / "transactions").history(1)[0]
+    assert last_commit["operationParameters"]["mode"] == "Overwrite"
+
 
 def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
     def digest(rows, columns):

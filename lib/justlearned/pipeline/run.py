@@ -69,10 +69,12 @@ def run(
         counts, lines = describe(model, found, is_new=not stored)
         if "steps" in found.tables:
             found.tables["steps"] = finished_steps(found.tables["steps"], given.kept)
+        # A refit writes the log again only to compact what updates may have appended.
+        is_compact = not sources and job.previous and job.previous.run.command == "run"
         return job.replace_all(
             # The largest first, so that the small commits fill the gaps.
-            {**found.tables, **(given.tables if sources else {}), **model.tables},
-            unchanged=() if sources else given.tables,
+            {**found.tables, **({} if is_compact else given.tables), **model.tables},
+            unchanged=given.tables if is_compact else (),
             command="run",
             status=f"stopped after {found.stopped_after}" if found.stopped_after else "complete",
             inputs=given.sources,
