@@ -122,7 +122,7 @@ def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
     assert list(read(out, "steps")["correct"]) == [0, 0, 0, 1, 1, 0]
 
     assert justlearned.run([], out, stop_after="ingest").run.row_counts["used"] == 6
-    last_commit = DeltaTable(out / "transactions").history(1)[0]
+    last_commit = next(iter(DeltaTable(out / "transactions").history(1)))
     assert last_commit["operationParameters"]["mode"] == "Overwrite"
 
 
