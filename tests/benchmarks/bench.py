@@ -97,7 +97,7 @@ def peer(folder):
     python = ROOT / ".venv-pybkt/bin/python"
     theirs = measure("pyBKT", python, HERE / "pybkt_peer.py", log.path, folder / "theirs.csv")
     ratio("pyBKT / ours, file to parameters", theirs, ours, "at least 2")
-    ratio("pyBKT / floor, the most that a Spark program could reach", theirs, floor(log), "none")
+    ratio("pyBKT / floor", theirs, floor(log), "none")
 
 
 def skew(folder):

@@ -130,7 +130,7 @@ def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
     def digest(rows, columns):
         frame = spark.sql(f"VALUES {rows} AS log(student_id, kc, correct, {columns})").coalesce(1)
         log = read_log(spark, list_sources(spark, [frame]), InputSettings())
-        return content_digests(log.rows, is_ordered="order" in columns)[0]
+        return content_digests(log.rows, log.is_ordered)[0]
 
     wrong, right = "('s', 'k', 0, 1)", "('s', 'k', 1, 2)"
     tables = (f"{wrong}, {right}", f"{right}, {wrong}", f"{wrong}, ('s', 'k', 1, 3)")

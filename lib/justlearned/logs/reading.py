@@ -32,6 +32,8 @@ class Log:
     """The columns of `transactions` that the header supplies, empty or not."""
     has_identity: bool
     """Whether any row can have an `action_id`, and so be a duplicate."""
+    is_ordered: bool
+    """Whether a time or an order column orders any rows."""
     settings: InputSettings
     """With the automatic choices pinned, so that later logs are read in the same way."""
     notes: list[str]
@@ -67,6 +69,7 @@ def read_log(
         kept=list(kept_names(settings)),
         fields=frozenset(name for layout in layouts for name in rows.fields_of(layout, settings)),
         has_identity=any(layout.has_identity for layout in layouts),
+        is_ordered=any(layout.is_ordered for layout in layouts),
         settings=settings,
         notes=choices.order_note(layouts[0]),
     )

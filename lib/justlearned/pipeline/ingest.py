@@ -101,8 +101,7 @@ def ingest(
 def _file_rows(
     sources: dict[Source, str | None], first_number: int, rows: DataFrame, log: Log
 ) -> list[dict[str, Any]]:
-    is_ordered = not log.fields.isdisjoint({"time", "sequence"})
-    from_rows = {} if all(sources.values()) else content_digests(rows, is_ordered)
+    from_rows = {} if all(sources.values()) else content_digests(rows, log.is_ordered)
     return [
         {
             "source": source.name,

@@ -59,11 +59,11 @@ class Job:
     def replace_all(
         self, frames: Mapping[str, DataFrame], unchanged: Collection[str] = (), **facts: Any
     ) -> Results:
-        """Publish these tables, and empty all but the `unchanged` so that none is stale."""
+        """Publish these tables, but for the `unchanged`. Empty the others so that none is stale."""
         rewritten, versions = self._carried_over(unchanged)
-        stale = (name for name in TABLES if name not in frames and name not in unchanged)
-        empty = {name: frame_of(self.spark, TABLES[name]) for name in stale}
-        return self._publish({**frames, **rewritten, **empty}, versions, facts)
+        changed = {name: frame for name, frame in frames.items() if name not in unchanged}
+        empty = {n: frame_of(self.spark, table) for n, table in TABLES.items() if n not in frames}
+        return self._publish(changed | rewritten | empty, versions, facts)
 
     def amend(
         self,

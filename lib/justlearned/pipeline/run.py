@@ -50,7 +50,8 @@ def run(
     if not sources:
         Results.open(spark, out)  # refuses an empty destination before anything is made there
     stored = Model.load(Results.open(spark, model_from)) if model_from else None
-    start_workers(spark)
+    if stop_after != "ingest":
+        start_workers(spark)
     with open_job(spark, out) as job:
         with job.stage("ingest"):
             if sources:
@@ -73,7 +74,7 @@ def run(
         is_compact = not sources and job.previous and job.previous.run.command == "run"
         return job.replace_all(
             # The largest first, so that the small commits fill the gaps.
-            {**found.tables, **({} if is_compact else given.tables), **model.tables},
+            {**found.tables, **given.tables, **model.tables},
             unchanged=given.tables if is_compact else (),
             command="run",
             status=f"stopped after {found.stopped_after}" if found.stopped_after else "complete",

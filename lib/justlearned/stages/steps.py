@@ -5,7 +5,6 @@ from pyspark.sql import DataFrame
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.stages.partitioning import by_student
 from justlearned.stages.survey import Survey, survey_log
-from justlearned.tables.frames import blanked
 
 _LOG_ORDER = "time, sequence, file_number, position"
 _IN_ORDER = "ORDER BY action_number"
@@ -55,10 +54,9 @@ def roll_up(transactions: DataFrame, survey: Survey, multi_kc: str = "split") ->
         joint = "if(size(step_kcs) > 1, array(array_join(step_kcs, '~~')), step_kcs)"
         actions = actions.selectExpr("* EXCEPT (step_kcs)", f"{joint} AS step_kcs")
     unread = transactions.selectExpr(*(f"{sql} AS {name}" for name, sql in _UNREAD.items()))
+    nulls = (f"CAST(null AS {kind}) AS {n}" for n, kind in unread.dtypes if n not in filled)
     own = ("student_id", "action_number", "step_number", "step_kcs")
-    opened = actions.selectExpr(*own, "unread.*")
-    types = [*opened.select(*own, "time", "outcome").dtypes, *unread.dtypes]
-    return blanked(opened, types, survey.empty)
+    return actions.selectExpr(*own, "unread.*", *nulls)
 
 
 def step_rows(actions: DataFrame) -> DataFrame:
