@@ -36,7 +36,7 @@ def fit_pooled(openings: Sequences, settings: BktSettings) -> Floats:
     if not len(openings.correct):
         return np.asarray(np.clip(_CUSTOMARY, *bounds)[0])
     as_one = openings._replace(kc_starts=np.array([0, len(openings.counts)]))
-    objective = Objective(False, 1.0, np.clip(_CUSTOMARY, *bounds)[0])
+    objective = Objective(False, 1.0, np.clip(_CUSTOMARY, *bounds)[0], settings.limits_errors)
     return np.asarray(optimise(prefix_forest(as_one), bounds, objective).points[0])
 
 
@@ -56,7 +56,8 @@ def openings(sequences: Sequences) -> Sequences:
 def fit_kcs(practice: Practice, pooled: Floats, settings: BktSettings) -> Fitted:
     """The model, but for the pooled values, which are not any KC's."""
     forest, bounds = prefix_forest(practice.sequences), _bounds(practice.kcs, settings)
-    objective = Objective(settings.objective == "squared_error", float(settings.shrinkage), pooled)
+    squared = settings.objective == "squared_error"
+    objective = Objective(squared, float(settings.shrinkage), pooled, settings.limits_errors)
     search = search_grid if settings.search == "grid" else optimise
     points, _, converged = search(forest, bounds, objective)
     ends = np.full((2, *points.shape), np.nan)

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from justlearned.kernels.arrays import FORGET, GUESS, LEARN, SLIP, Floats
+from justlearned.kernels.error_limit import ERROR_LIMIT, most_learn
 from justlearned.kernels.optimiser import Bounds
 from justlearned.kernels.prefix_tree import Sequences
 from justlearned.tables.knowledge import PARAMETERS
 
 FEWEST_STUDENTS = 10
+USUAL_MASTERY = 0.95
 
 
 def counts_and_flags(
@@ -35,7 +37,10 @@ def counts_and_flags(
     doubts["degenerate"] = (points[:, GUESS] + points[:, SLIP] >= 1) | (
         points[:, LEARN] + points[:, FORGET] > 1
     )
+    _, learn, *others = points.T
+    doubts["errors_reach_mastery"] = learn >= most_learn(USUAL_MASTERY, *others)
     on_bound = ~fixed & (np.minimum(points - bounds.low, bounds.high - points) < 1e-9)
+    on_bound[:, LEARN] |= ~fixed[:, LEARN] & (abs(learn - most_learn(ERROR_LIMIT, *others)) < 1e-9)
     supplied = fixed & (points > 0)
     flags = (
         doubts

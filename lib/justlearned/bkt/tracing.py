@@ -25,7 +25,7 @@ CONTEXT_COLUMNS = {"context_learn": LEARN, "context_guess": GUESS, "context_slip
 
 
 def trace_steps(steps: pd.DataFrame, model: Parameters, label: LabelSettings) -> pd.DataFrame:
-    """`STEP_COLUMNS` and `TRACE_FIELDS`, with NaN where there is no label.
+    """`STEP_COLUMNS` and `TRACE_FIELDS`, with NaN where there is no label. Rows keep their index.
 
     The model's class columns come as `class_0`, `class_1`, since their own names could be anything.
     """
@@ -53,7 +53,7 @@ def trace_steps(steps: pd.DataFrame, model: Parameters, label: LabelSettings) ->
         "forget": parameters[:, FORGET],
         "pooled": pooled,
     }
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, steps.index, copy=False)
 
 
 def _in_sequence(steps: pd.DataFrame) -> tuple[pd.DataFrame, Indices, Indices]:

@@ -20,17 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     world = parser.add_argument_group("the simulated world")
     for name, field in World.model_fields.items():
         option, meaning = f"--{name.replace('_', '-')}", f"{field.description} [{field.default}]"
-        if field.annotation is bool:
-            action = argparse.BooleanOptionalAction
-            world.add_argument(option, action=action, default=field.default, help=meaning)
-        else:
-            world.add_argument(option, default=field.default, metavar="X", help=meaning)
+        kind = {"action": argparse.BooleanOptionalAction} if field.annotation is bool else {"metavar": "X"}
+        world.add_argument(option, help=meaning, **kind)  # type: ignore[arg-type]
 
 
 def execute(args: argparse.Namespace) -> None:
     from justlearned.simulation import simulate
 
-    world = {name: getattr(args, name) for name in World.model_fields}
+    world = {name: value for name in World.model_fields if (value := getattr(args, name)) is not None}
     log = simulate(
         args.file, args.students, args.format, args.seed, args.truth, args.replace, **world
     )

@@ -149,7 +149,7 @@ def _bound(
 
     It follows the lowest and highest odds of knowing, which each answer maps in a rising line.
     """
-    squared, shrinkage, pooled = objective
+    squared, shrinkage, pooled, _ = objective
     loss, product = spread(0.0), spread(1.0)
     for axis in range(_AXES):
         nearest = min(max(load(corners, axis), pooled[axis]), load(corners, _AXES + axis))

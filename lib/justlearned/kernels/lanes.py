@@ -1,4 +1,4 @@
-"""A numba type for eight doubles side by side, so that one pass tries eight sets of parameters.
+"""A numba type for eight doubles side by side, so that one pass follows eight sets of parameters.
 
 Compiled code writes plain arithmetic, and gets SIMD instructions on any processor. A number beside
 lanes is repeated in each. A comparison gives 1 or 0 per lane, and `if` asks whether any is not 0.
@@ -144,6 +144,18 @@ def _where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     return _LANES(condition, chosen, otherwise), emit
 
 
+def _total(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # Halves are added in a fixed order, so every processor rounds alike.
+        sums, half = values[0], WIDTH // 2
+        while half:
+            swapped = ir.VectorType(ir.IntType(32), WIDTH)([lane ^ half for lane in range(WIDTH)])
+            sums, half = builder.fadd(sums, builder.shuffle_vector(sums, sums, swapped)), half // 2
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float64(_LANES), emit
+
+
 load = intrinsic(_load)
 """load(array, row): a row of an array that is WIDTH wide."""
 store = intrinsic(_store)
@@ -152,3 +164,5 @@ spread = intrinsic(_spread)
 """spread(number): the number in every lane."""
 where = intrinsic(_where)
 """where(condition, chosen, otherwise): a choice per lane."""
+total = intrinsic(_total)
+"""total(lanes): their sum."""

@@ -35,6 +35,8 @@ class Objective(NamedTuple):
     """Each parameter is also scored as a prediction of this many imagined observations..."""
     pooled: Floats
     """...of which this share were successes."""
+    limits_errors: bool = False
+    """Whether the optimiser keeps to `ERROR_LIMIT`, where it fits the learn rate."""
 
 
 @compiled
@@ -155,7 +157,7 @@ def _plus(sums: Five, scale: Lanes, terms: Five) -> Five:
 @compiled
 def _shrink(points: Floats, objective: Objective, derivatives: Floats) -> Lanes:
     """The whole penalty, whose derivatives are added to the rest."""
-    squared, shrinkage, pooled = objective
+    squared, shrinkage, pooled, _ = objective
     total = spread(0.0)
     for i in range(N_PARAMETERS):
         value, diagonal = load(points, i), i * N_PARAMETERS + i

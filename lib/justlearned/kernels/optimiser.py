@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from justlearned.kernels.arrays import FORGET, N_PARAMETERS, Floats, Indices, SmallIndices
+from justlearned.kernels.arrays import FORGET, GUESS, LEARN, N_PARAMETERS, Floats, Indices, SmallIndices
 from justlearned.kernels.compiled import compiled
+from justlearned.kernels.error_limit import ERROR_LIMIT, most_learn, penalise_excess
 from justlearned.kernels.lanes import WIDTH, Lanes, lane_rows, load, spread, store, where
 from justlearned.kernels.objective import DERIVATIVE_ROWS, GRADIENT, STATE_ROWS, Objective, evaluate
-from justlearned.kernels.prefix_tree import Forest
+from justlearned.kernels.prefix_tree import N_RIGHT, N_WRONG, Forest
 
 MOST_PASSES = 200
 TOLERANCE = 1e-4
@@ -17,6 +18,8 @@ TOLERANCE = 1e-4
 SMALL_TREE = 500
 ROUNDS = 2
 """Rounds of starts where local optima are common: with forgetting, and on a small tree."""
+_STIFFNESS = 20.0
+"""Of the error limit's penalty, for each answer. It leaves an excess of about 0.001."""
 
 
 class Bounds(NamedTuple):
@@ -51,8 +54,15 @@ def optimise(forest: Forest, bounds: Bounds, objective: Objective) -> Fits:
     rounds = np.where(rugged & free.any(axis=1), ROUNDS, 1)
     fits = Fits(bounds.low.copy(), np.full(n_kcs, np.inf), np.zeros(n_kcs, np.int64))
     states = lane_rows(forest.n_slots * STATE_ROWS)
-    points, derivatives = lane_rows(2, N_PARAMETERS), lane_rows(2, DERIVATIVE_ROWS)
-    _optimise(forest, bounds, objective, rounds, _STARTS, states, points, derivatives, fits)
+    work = (_STARTS, states, lane_rows(2, N_PARAMETERS), lane_rows(2, DERIVATIVE_ROWS), fits)
+    _optimise(forest, bounds, objective, rounds, 0.0, *work)
+    if objective.limits_errors:
+        # Few KCs pass the limit. They are fitted again under a penalty, then put exactly on it.
+        learn, others = fits.points[:, LEARN], fits.points.T[GUESS:]
+        over = free[:, LEARN] & (learn > most_learn(ERROR_LIMIT, *others))
+        fits.loss[over] = np.inf
+        _optimise(forest, bounds, objective, rounds * over, _STIFFNESS, *work)
+        learn[:] = np.maximum(np.minimum(learn, most_learn(ERROR_LIMIT, *others)), bounds.low[:, LEARN])
     return fits
 
 
@@ -67,6 +77,7 @@ def _optimise(
     bounds: Bounds,
     objective: Objective,
     rounds: Indices,
+    stiffness: float,
     starts: Floats,
     states: Floats,
     points: Floats,
@@ -76,10 +87,13 @@ def _optimise(
     nodes, roots, _ = forest
     for kc in range(len(rounds)):
         tree, low, high = nodes[roots[kc] : roots[kc + 1]], bounds.low[kc], bounds.high[kc]
+        n_answers = 0.0
+        for node in range(len(tree) if stiffness else 0):
+            n_answers += tree[node, N_RIGHT] + tree[node, N_WRONG]
         for attempt in range(rounds[kc]):
             for i in range(N_PARAMETERS):
                 store(points[1], i, low[i] + (high[i] - low[i]) * load(starts[attempt], i))
-            loss, unfinished = _descend(tree, low, high, objective, states, points, derivatives)
+            loss, unfinished = _descend(tree, low, high, objective, stiffness * n_answers, states, points, derivatives)
             store(states, 0, loss)
             store(states, 1, unfinished)
             for lane in range(WIDTH):
@@ -95,6 +109,7 @@ def _descend(
     low: Floats,
     high: Floats,
     objective: Objective,
+    stiffness: float,
     states: Floats,
     points: Floats,
     derivatives: Floats,
@@ -104,6 +119,8 @@ def _descend(
     lowest, damping, promised = spread(math.inf), spread(1.0), spread(0.0)
     for _ in range(MOST_PASSES):
         loss = evaluate(tree, trial, objective, states, at_trial)
+        if stiffness:
+            loss += penalise_excess(trial, stiffness, at_trial)
         better = loss < lowest
         as_promised = lowest - loss > 0.25 * promised
         damping *= where(as_promised, 0.25, where(better, 2.0, 8.0))

@@ -30,6 +30,8 @@ class Estimate(NamedTuple):
     p_j: float
     revised: bool
     """True if this replaces the estimate given at an earlier action on the same step."""
+    p_correct_adjusted: float | None
+    """The chance that the adjusted model gave the step's first answer of being right."""
 
 
 class LiveDetector:
@@ -125,6 +127,8 @@ class LiveDetector:
             self._first_pass(step, state, action)
             step |= self._model.problem_effects(step["kc"], action, correct, student["fold"])
         totals = [state["totals"] for state in states]
+        if self._model.adjusted:
+            self._model.adjusted.predict(student["totals"], steps, totals, action)
         self._history.note_traced(student["totals"], steps, totals, action["action_number"])
         return steps
 
@@ -153,8 +157,9 @@ class LiveDetector:
         if self._model.context:
             step = self._second_pass(step, state)
         p_j = _score(self._model.detector, step)
-        revised = not action["is_first"]
-        return Estimate(step["kc"], step["opportunity"], step["p_known_after"], p_j, revised)
+        known, revised = step["p_known_after"], not action["is_first"]
+        predicted = step.get("p_correct_adjusted")
+        return Estimate(step["kc"], step["opportunity"], known, p_j, revised, predicted)
 
     def _second_pass(self, first: Data, state: Data) -> Data:
         settings = self._model.settings

@@ -17,6 +17,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.features.catalog import Feature, available_features
 from justlearned.features.timing import LEAST_SD
 from justlearned.features.values import Row
+from justlearned.live.adjusted import AdjustedPredictor
 from justlearned.settings import Settings, layered
 from justlearned.tables.runs import require_known_format, version_left_by, writer_of
 
@@ -29,6 +30,8 @@ class StoredModel:
     settings: Settings
     features: list[Feature]
     parameters: Parameters
+    adjusted: AdjustedPredictor | None
+    """None for a model of format 1, until it is refitted."""
     detector: Scorer
     context: dict[str, Scorer]
     folds: dict[str, int]
@@ -54,6 +57,8 @@ def load_model(place: str | Path, storage_options: dict[str, str] | None) -> Sto
     versions = dict(run["table_versions"])
 
     def rows(name: str) -> list[dict[str, Any]]:
+        if name not in versions:  # the run's format did not have it yet
+            return []
         table = DeltaTable(f"{place}/{name}", storage_options=storage_options)
         writers = {c["version"]: writer_of(c.get("userMetadata")) for c in table.history()}
         table.load_as_version(version_left_by(versions[name], writers))
@@ -64,11 +69,13 @@ def load_model(place: str | Path, storage_options: dict[str, str] | None) -> Sto
     scorers = load_scorers(rows("coefficients"), rows("trees"))
     finals = {name: scorer for (name, fold), scorer in scorers.items() if fold is None}
     _refuse_looking_ahead(finals[run["detector"]], features)
+    adjusted_params = rows("adjusted_params")
     return StoredModel(
         run["trained_by"],
         settings,
         [feature for feature in features if not feature.looks_ahead],
         Parameters(rows("kc_params"), rows("class_params"), settings.bkt),
+        AdjustedPredictor(adjusted_params, rows("adjusted_items")) if adjusted_params else None,
         finals[run["detector"]],
         {name: scorer for name, scorer in finals.items() if name.startswith("context_")},
         {row["student_hash"]: row["fold"] for row in rows("training_students")},

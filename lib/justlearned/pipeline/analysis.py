@@ -15,8 +15,10 @@ from justlearned.stages.problems import summarise_problems
 from justlearned.stages.steps import roll_up
 from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summarise_students
 from justlearned.stages.survey import Survey
+from justlearned.stages.verdicts import find_verdicts
 from justlearned.tables.detector import COEFFICIENTS, METRICS
-from justlearned.tables.frames import frame_of
+from justlearned.tables.frames import frame_of, with_nulls
+from justlearned.tables.adjusted import ADJUSTED_FIELDS
 
 Stop = Literal["ingest", "bkt", "labels"] | None
 STOPS = ("ingest", "bkt", "labels")
@@ -45,6 +47,8 @@ def learn(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop:
             labelling.name_kcs(model, transactions)
     if stop == "bkt":
         return Analysis(stop)
+    with job.stage("adjusted model"):
+        labelling.fit_adjusted_tables(job, model, actions, n_rows)
     with job.stage("labels and features"):
         labelling.fit_norms(job, model, actions)
         steps = labelling.label_steps(job, model, actions, n_rows)
@@ -62,7 +66,7 @@ def learn(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop:
 
     tables = {"steps": detected.steps, "curves": find_curves(job, model, detected.steps, n_rows)}
     tables |= summarise(job, tables["steps"], tables["curves"], n_rows)
-    spikiness = spikiness_metrics(tables["kc_summary"], tables["student_summary"])
+    spikiness = spikiness_metrics(tables["curves"])
     metrics = detected.metrics + [
         {"model": model.detector, "metric": name, "fold": None, "value": value}
         for name, value in spikiness.items()
@@ -80,7 +84,7 @@ def apply(job: Job, model: Model, actions: DataFrame, n_rows: int, stop: Stop = 
     if stop or model.detector is None:
         return Analysis("labels", None if stop else "the model has no detector", {"steps": steps})
     with job.stage("scores"):
-        steps = detection.score(job, model, steps)
+        steps = with_nulls(detection.score(job, model, steps), ADJUSTED_FIELDS)
     return Analysis(tables={"steps": steps, "curves": find_curves(job, model, steps, n_rows)})
 
 
@@ -100,9 +104,11 @@ def find_curves(job: Job, model: Model, steps: DataFrame, n_rows: int) -> DataFr
 
 
 def summarise(job: Job, steps: DataFrame, curves: DataFrame, n_rows: int) -> dict[str, DataFrame]:
+    with job.stage("verdicts"):
+        verdicts = job.keep("verdicts", find_verdicts(steps, curves, n_rows))
     with job.stage("summaries"):
         summaries = {
-            "kc_summary": summarise_kcs(curves),
+            "kc_summary": summarise_kcs(curves).join(verdicts, "kc", "left"),
             "student_summary": summarise_students(curves),
             "problem_summary": summarise_problems(steps, n_rows),
         }

@@ -83,11 +83,15 @@ class Job:
         )
 
     def _carried_over(self, names: Collection[str]) -> tuple[dict[str, DataFrame], dict[str, int]]:
-        """Those that a dead run wrote over, to be written again, and each one's version."""
+        """The tables that must be written again, and the versions of those that can stay.
+
+        One is written again if a killed run wrote over it, or if its format did not have it yet.
+        """
         if (previous := self.previous) is None:
             return {}, {}
-        rewritten = {name: previous.table(name) for name in names if previous.is_overwritten(name)}
-        return rewritten, {name: previous.version(name) for name in names}
+        intact = [name for name in names if previous.has(name) and not previous.is_overwritten(name)]
+        rewritten = {name: previous.table(name) for name in names if name not in intact}
+        return rewritten, {name: previous.version(name) for name in intact}
 
     @property
     def _number(self) -> int:

@@ -9,6 +9,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.pipeline.job import Job
 from justlearned.pipeline.model import Model
 from justlearned.settings.knowledge import BktSettings
+from justlearned.stages.adjusted import fit_adjusted
 from justlearned.stages.features import compute_features
 from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
 from justlearned.stages.steps import step_rows
@@ -23,6 +24,11 @@ def fit_bkt_tables(job: Job, model: Model, actions: DataFrame, n_rows: int) -> N
     model.tables |= fitted._asdict()
 
 
+def fit_adjusted_tables(job: Job, model: Model, actions: DataFrame, n_rows: int) -> None:
+    model.tables |= fit_adjusted(step_rows(actions), n_rows, job.keep)._asdict()
+    model.has_adjusted = True
+
+
 def name_kcs(model: Model, transactions: DataFrame) -> None:
     names = transactions.selectExpr("explode(kc_names) AS (kc, name)")
     named = names.groupBy("kc").agg(F.min("name").alias("kc_name"))
@@ -35,9 +41,9 @@ def fit_norms(job: Job, model: Model, actions: DataFrame) -> None:
 
 
 def label_steps(job: Job, model: Model, actions: DataFrame, n_rows: int) -> DataFrame:
-    """The first pass of BKT, and the features."""
+    """The first pass of BKT, the adjusted model's pass, and the features."""
     steps = with_classes(step_rows(actions), model.settings.bkt)
-    traced = trace_knowledge(steps, model.knowledge, model.settings, n_rows)
+    traced = trace_knowledge(steps, model.knowledge, model.settings, n_rows, model.adjusted)
     if "seconds" in model.supplied:
         actions = add_time_z(actions, model.tables["time_norms"])
     return job.keep("labelled", compute_features(actions, traced, model.features, n_rows))

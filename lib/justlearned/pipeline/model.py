@@ -10,6 +10,7 @@ from justlearned.detector.scorers import Scorers, load_scorers
 from justlearned.errors import JustLearnedError
 from justlearned.features.catalog import Feature, available_features
 from justlearned.settings import Settings
+from justlearned.stages.adjusted import AdjustedTables
 from justlearned.stages.knowledge import KnowledgeModel
 from justlearned.tables.catalog import MODEL_TABLES
 from justlearned.tables.results import Results
@@ -26,6 +27,8 @@ class Model:
     detector: str | None = None
     tables: dict[str, DataFrame] = field(default_factory=dict)
     scorers: Scorers = field(default_factory=dict)
+    has_adjusted: bool = False
+    """False for a model of format 1, until it is refitted."""
 
     @classmethod
     def load(cls, results: Results) -> "Model":
@@ -39,9 +42,8 @@ class Model:
         coefficients = tables["coefficients"].where("fold IS NULL").toArrow().to_pylist()
         trees = tables["trees"].toArrow().to_pylist() if run.detector == "boosted" else []
         scorers = load_scorers(coefficients, trees)
-        return cls(
-            results.settings, frozenset(run.supplied), run.trained_by, run.detector, tables, scorers
-        )
+        facts = (results.settings, frozenset(run.supplied), run.trained_by, run.detector)
+        return cls(*facts, tables, scorers, not tables["adjusted_params"].isEmpty())
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -50,6 +52,12 @@ class Model:
     @property
     def knowledge(self) -> KnowledgeModel:
         return KnowledgeModel(self.tables["kc_params"], self.tables["class_params"])
+
+    @property
+    def adjusted(self) -> AdjustedTables | None:
+        if not self.has_adjusted:
+            return None
+        return AdjustedTables._make(self.tables[name] for name in AdjustedTables._fields)
 
     def require_features(self, present: frozenset[str]) -> None:
         """Refuse a log that cannot give a feature that scoring reads."""

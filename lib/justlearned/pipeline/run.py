@@ -67,7 +67,7 @@ def run(
         else:
             model = Model(given.settings, survey.supplied, job.run_id)
             found = analysis.learn(job, model, transactions, survey, stop_after)
-        counts, lines = describe(model, found, is_new=not stored)
+        counts, lines = describe(model, found, given.lines, is_new=not stored)
         if "steps" in found.tables:
             found.tables["steps"] = finished_steps(found.tables["steps"], given.kept)
         # A refit writes the log again only to compact what updates may have appended.
@@ -81,14 +81,14 @@ def run(
             inputs=given.sources,
             kept=given.kept,
             row_counts=given.counts | counts,
-            summary=given.lines + lines,
+            summary=lines,
             **model.facts(),
         )
 
 
 def finished_steps(steps: DataFrame, kept: Sequence[str]) -> DataFrame:
     """Just the columns of the `steps` table."""
-    return with_kept(with_nulls(steps, STEPS), kept).select(*STEPS.names, *map(quoted, kept))
+    return with_kept(with_nulls(steps, STEPS.fields), kept).select(*STEPS.names, *map(quoted, kept))
 
 
 def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) -> _Input:

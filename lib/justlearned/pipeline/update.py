@@ -39,7 +39,7 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
             model = Model.load(previous)
             _check_fit(new, stored, model)
         found = _rescore(job, model, previous, new) if new.row_counts["used"] else Analysis()
-        counts, lines = describe(model, found, is_new=False)
+        counts, lines = describe(model, found, new.lines(len(sources)), is_new=False)
         added = {
             name: new.tables[name]
             for name in ("transactions", "rejected_rows")
@@ -51,7 +51,7 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
             command="update",
             inputs=[file["source"] for file in new.files],
             row_counts=previous.run.row_counts | new.row_counts | counts,
-            summary=new.lines(len(sources)) + lines,
+            summary=lines,
         )
 
 

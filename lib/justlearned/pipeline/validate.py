@@ -14,7 +14,7 @@ from justlearned.pipeline.model import Model
 from justlearned.pipeline.summary import with_interval
 from justlearned.stages import outcomes
 from justlearned.stages.shuffling import shuffle_steps
-from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summarise_students
+from justlearned.stages.summaries import spikiness_metrics, summarise_students
 from justlearned.stages.survey import survey_log
 from justlearned.tables.destination import Destination
 from justlearned.tables.detector import METRICS
@@ -43,7 +43,7 @@ def validate(spark: SparkSession, place: Destination, scores_file: str | Path | 
         ]
         outdated = (F.col("metric") == _SHUFFLED) | ((F.col("model") == OUTCOMES) & bool(related))
         metrics = previous.table("metrics").where(~outdated).union(frame_of(spark, METRICS, rows))
-        actual = spikiness_metrics(previous.table("kc_summary"), previous.table("student_summary"))
+        actual = spikiness_metrics(previous.table("curves"))
         lines = _control_lines(actual | control) + _score_lines(related)
         return job.amend({"metrics": metrics.coalesce(1)}, command="validate", summary=lines)
 
@@ -54,7 +54,7 @@ def _shuffled_control(job: Job, model: Model, previous: Results) -> dict[str, fl
     actions = analysis.find_actions(job, model.settings, transactions, survey)
     shuffled = job.keep("shuffled", shuffle_steps(actions, model.settings.detector.seed))
     curves = analysis.apply(job, model, shuffled, survey.n_actions).tables["curves"]
-    r = spikiness_metrics(summarise_kcs(curves), summarise_students(curves))
+    r = spikiness_metrics(curves)
     return {_SHUFFLED: r["spikiness_knowledge_r"]} if "spikiness_knowledge_r" in r else {}
 
 

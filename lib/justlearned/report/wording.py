@@ -17,5 +17,6 @@ DOUBTS = {
     "all_wrong": "every answer wrong",
     "no_second_opportunity": "no second opportunity",
     "degenerate": "parameters that make no sense",
+    "errors_reach_mastery": "errors alone lead to mastery",
     "not_converged": "the search did not settle",
 }

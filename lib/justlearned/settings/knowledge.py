@@ -38,7 +38,7 @@ class BktSettings(Section):
     """The upper bound on slip. 1 lifts it."""
     shrinkage: float = Field(default=5, ge=0, le=1e6)
     """How many imagined observations pull each KC's parameters toward the pooled values, and each
-    class's toward its KC's. 0 is the plain objective."""
+    class's toward its KC's. 0 is the plain objective, which also lets errors lead to mastery."""
     forgetting: bool = False
     """Fit a rate at which a known KC becomes unknown."""
     guess_slip_by: str | None = Field(default=None, min_length=1)
@@ -59,6 +59,11 @@ class BktSettings(Section):
     `fixed`."""
     intervals: bool = False
     """Add a 95% profile-likelihood interval for each parameter to `kc_params`."""
+
+    @property
+    def limits_errors(self) -> bool:
+        """Whether the fit keeps unbroken errors from leading to mastery."""
+        return self.shrinkage > 0 and self.search == "optimiser"
 
     @property
     def learn_column(self) -> str | None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from justlearned.settings.world import World
 
 NO_KC = -1
+_SLOPES = {"easy_to_hard": 1, "hard_to_easy": -1}
 TOPICS = (
     "Add fractions", "Multiply fractions", "Order decimals", "Percent of a number",
     "Equivalent ratios", "Negative numbers", "Order of operations", "Combine like terms",
@@ -36,7 +37,7 @@ def draw_curriculum(world: World, rng: np.random.Generator) -> Curriculum:
     n_kcs = world.kcs + world.tiny_kcs
     shape = (n_kcs, world.problems_per_kc)
     weights = np.cumsum(1 / np.arange(1, world.kcs + 1))
-    return Curriculum(
+    curriculum = Curriculum(
         prior=rng.uniform(0.1, 0.5, n_kcs),
         learn=np.exp(rng.uniform(np.log(0.06), np.log(0.35), n_kcs)),
         guess=rng.uniform(0.08, 0.27, n_kcs),
@@ -46,6 +47,14 @@ def draw_curriculum(world: World, rng: np.random.Generator) -> Curriculum:
         scaffolded=rng.random(shape) < world.scaffold_share,
         second_kc=_second_kcs(world, shape, rng),
     )
+    curriculum.difficulty[:] += _SLOPES.get(world.order, 0) * np.linspace(-1, 1, shape[1])
+    if world.course:
+        half_gap = rng.uniform(2, 3.2, n_kcs) / 2
+        curriculum.guess[:] = curriculum.slip[:] = 1 / (1 + np.exp(half_gap))
+        curriculum.learn[:] = rng.uniform(0.08, 0.3, n_kcs)
+    if not world.learning:
+        curriculum.learn[:] = 0
+    return curriculum
 
 
 def kc_names(n_kcs: int) -> list[str]:

@@ -18,7 +18,7 @@ from justlearned.simulation.behaviour import (
     places_in_runs,
 )
 from justlearned.simulation.curriculum import NO_KC
-from justlearned.simulation.practice import Records
+from justlearned.simulation.practice import CHANCES, Records
 
 CLASS_SIZE = 25
 Columns = list[tuple[str, Any]]
@@ -189,7 +189,7 @@ def answers(batch: Batch) -> Columns:
     ]
 
 
-def true_states(batch: Batch) -> Columns:
+def true_states(batch: Batch, with_chances: bool) -> Columns:
     """Whether the KC was known at each opportunity, and whether it was learned just after."""
     step, slot = batch.per_kc(np.arange(len(batch.steps)))
     kc = batch.steps["kc"][step, slot]
@@ -199,6 +199,7 @@ def true_states(batch: Batch) -> Columns:
         ("opportunity", batch.steps["opportunity"][step, slot]),
         ("known", batch.steps["known"][step, slot]),
         ("learned", batch.steps["learned"][step, slot]),
+        *((f"true_{name}", batch.steps[name][step, slot]) for name in CHANCES if with_chances),
     ]
 
 

@@ -69,7 +69,7 @@ def simulate(
             n_rows += write(LAYOUTS[format](batch))
             n_steps += len(batch.steps)
             for write_truth in truths:
-                write_truth(true_states(batch))
+                write_truth(true_states(batch, with_chances=chosen.course))
     return SimulatedLog(path, format, n_rows, n_steps, _true_parameters(curriculum, numeric_ids))
 
 
@@ -95,9 +95,9 @@ def _batches(
     # Ids have a stream of their own, so that the format changes no answer, and so that a second
     # log of new students repeats neither the first one's answers nor its ids.
     rng, id_rng = np.random.default_rng([seed, 1, world.first_student]).spawn(2)
-    rules = Rules(*(getattr(world, name) for name in Rules._fields))
+    rules = Rules.of(world)
     names = pa.array(kc_names(len(curriculum.prior)))
-    steps_each = world.steps_per_student + TINY_KC_PROBLEMS * world.tiny_kcs // n_students
+    steps_each = _usual_steps(world) + TINY_KC_PROBLEMS * world.tiny_kcs // n_students
     batch_size = max(1, BATCH_STEPS // steps_each)
     steps_before = actions_before = 0
     for start in range(0, n_students, batch_size):
@@ -105,7 +105,8 @@ def _batches(
         students = _draw_students(places[:-1], n_students, world, rng)
         tiny_kcs = world.kcs + places * world.tiny_kcs // n_students
         steps = np.zeros(students["n_steps"].sum() + TINY_KC_PROBLEMS * np.ptp(tiny_kcs), STEP)
-        practise(students, tiny_kcs, curriculum, rules, steps, int(rng.integers(2**32)))
+        n_steps = practise(students, tiny_kcs, curriculum, rules, steps, int(rng.integers(2**32)))
+        steps = steps[:n_steps]
         actions = act(steps, not world.exact_bkt, rng)
         multi_kc = world.multi_kc_share > 0
         yield Batch(
@@ -115,11 +116,17 @@ def _batches(
         actions_before += len(actions.step)
 
 
+def _usual_steps(world: World) -> int:
+    return world.kcs * world.problems_per_kc if world.course else world.steps_per_student
+
+
 def _draw_students(places: Any, n_students: int, world: World, rng: np.random.Generator) -> Records:
     students = np.zeros(len(places), STUDENT)
     students["number"] = places + world.first_student
     students["ability"] = world.ability_sd * rng.standard_normal(len(places))
     n_steps = np.rint(world.steps_per_student * rng.uniform(0.5, 1.5, len(places))).clip(1)
+    if world.course:
+        n_steps[:] = _usual_steps(world)
     if world.longest_student:
         n_steps[places == 0] = world.longest_student
     if world.longest_sequence:

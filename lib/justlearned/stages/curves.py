@@ -11,9 +11,10 @@ from justlearned.kernels.shapes import MEASURES, SHAPES, ShapeRules, measure_sha
 from justlearned.settings.curves import CurveSettings
 from justlearned.stages.arrow import codes, floats, rows_of
 from justlearned.stages.buckets import by_student_buckets
+from justlearned.stages.status import mastery_of, status_of
 from justlearned.tables.curves import CURVES
 
-_INPUTS = ("correct", "p_known_after", "p_j_hindsight", "p_known_hindsight")
+_INPUTS = ("correct", "p_known_after", "p_known_hindsight", "p_j_adjusted", "p_known_adjusted")
 
 
 def measure_curves(
@@ -36,20 +37,17 @@ def measure_bucket(steps: pa.Table, settings: CurveSettings, scored_by: str) -> 
     order = np.lexsort((steps["opportunity"].to_numpy(), curve))
     bounds = np.append(0, np.cumsum(np.bincount(curve)))
     first, last = bounds[:-1], bounds[1:] - 1
-    correct, known, learned, known_in_hindsight = (floats(steps, name)[order] for name in _INPUTS)
-    mastered_at = _first_place(known >= settings.mastery, bounds)
+    values = {name: floats(steps, name)[order] for name in (*_INPUTS, "point")}
+    mastery = mastery_of(values, bounds, settings.mastery)
     columns = {
         **{key: steps[key].take(order[first]).combine_chunks() for key in CURVES.key},
         "n_opportunities": np.diff(bounds),
-        "n_correct": np.add.reduceat(correct, first),
-        "final_knowledge": known[last],
+        "n_correct": np.add.reduceat(values["correct"], first),
+        "final_knowledge": values["p_known_after"][last],
         "scored_by": pa.repeat(scored_by, len(first)),
-        **_shapes(floats(steps, "point")[order], bounds, settings),
-        "mastered_at": mastered_at,
-        "practice_after_mastery": np.diff(bounds) - mastered_at,
-        **_moments(learned, bounds),
-        "p_known_from_start": known_in_hindsight[first],
-        "p_never_learned": 1 - known_in_hindsight[last],
+        **_shapes(values["point"], bounds, settings),
+        **mastery,
+        **status_of(values, bounds, mastery["mastered"]),
     }
     return rows_of(CURVES, columns)
 
@@ -59,17 +57,3 @@ def _shapes(points: Floats, bounds: Indices, settings: CurveSettings) -> dict[st
     measures = dict(zip(MEASURES, measure_shapes(points, bounds, rules).T, strict=True))
     shape = pa.array(measures["shape"], from_pandas=True).cast(pa.int8())
     return measures | {"shape": pa.array(SHAPES).take(shape)}
-
-
-def _moments(learned: Floats, bounds: Indices) -> dict[str, Floats]:
-    followed = learned.copy()
-    followed[bounds[1:] - 1] = np.nan  # no answer can show learning after the last opportunity
-    likeliest = np.fmax.reduceat(followed, bounds[:-1])
-    is_likeliest = followed == np.repeat(likeliest, np.diff(bounds))
-    return {"moment_of_learning": _first_place(is_likeliest, bounds), "p_moment": likeliest}
-
-
-def _first_place(holds: Any, bounds: Indices) -> Floats:
-    """The first opportunity of each curve at which something holds, or NaN."""
-    places = np.where(holds, np.arange(len(holds)), np.nan)
-    return np.asarray(np.fmin.reduceat(places, bounds[:-1]) - bounds[:-1] + 1)

@@ -5,12 +5,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from pyspark.sql import DataFrame
 
+from justlearned.adjusted.model import AdjustedModel
+from justlearned.adjusted.tracing import trace_adjusted
 from justlearned.bkt.lookup import Parameters
 from justlearned.bkt.tracing import CONTEXT_COLUMNS, STEP_COLUMNS, trace_steps
 from justlearned.settings import Settings
 from justlearned.settings.knowledge import BktSettings
+from justlearned.stages.adjusted import AdjustedTables, with_items
 from justlearned.stages.bkt_fit import class_values, fit_folds
 from justlearned.stages.buckets import by_student_buckets
+from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from justlearned.tables.frames import Keep, recompute
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS, TRACE_FIELDS
 
@@ -18,6 +22,7 @@ TRACE_SCHEMA = ", ".join(
     ["student_id string, kc string, step_number bigint, correct int"]
     + [f"{field.name} {field.type}" for field in TRACE_FIELDS]
 )
+_ADJUSTED_SCHEMA = ", ".join(f"{field.name} {field.type}" for field in ADJUSTED_FIELDS)
 
 
 class KnowledgeModel(NamedTuple):
@@ -37,20 +42,33 @@ def fit_knowledge(
 
 
 def trace_knowledge(
-    steps: DataFrame, model: KnowledgeModel, settings: Settings, n_rows: int
+    steps: DataFrame,
+    model: KnowledgeModel,
+    settings: Settings,
+    n_rows: int,
+    adjusted: AdjustedTables | None = None,
 ) -> DataFrame:
-    """Each step's key and answer, with `TRACE_FIELDS`. Uses any `CONTEXT_COLUMNS` present."""
+    """Each step's key and answer, with `TRACE_FIELDS`. Uses any `CONTEXT_COLUMNS` present.
+
+    Given the adjusted model, the same trip through Python adds `ADJUSTED_FIELDS`.
+    """
     kc_params = model.kc_params.selectExpr("kc", *PARAMETERS)
     both = kc_params.unionByName(
         model.class_params.selectExpr(*CLASS_PARAMS.names), allowMissingColumns=True
     )
     parameters, label = parameters_from(both.toArrow().to_pylist(), settings.bkt), settings.label
 
-    def trace(bucket: pd.DataFrame) -> pd.DataFrame:
-        return trace_steps(bucket, parameters, label)
+    narrow, schema, adjusted_model = tracing_columns(steps, settings.bkt), TRACE_SCHEMA, None
+    if adjusted:
+        narrow = with_items(tracing_columns(steps, settings.bkt, "problem", "step"), adjusted.adjusted_items)
+        schema += f", {_ADJUSTED_SCHEMA}"
+        adjusted_model = AdjustedModel(adjusted.adjusted_params.toArrow().to_pylist())
 
-    narrow = tracing_columns(steps, settings.bkt)
-    return by_student_buckets(narrow, n_rows).applyInPandas(trace, TRACE_SCHEMA)
+    def trace(bucket: pd.DataFrame) -> pd.DataFrame:
+        traced = trace_steps(bucket, parameters, label)
+        return traced.join(trace_adjusted(bucket, adjusted_model)) if adjusted_model else traced
+
+    return by_student_buckets(narrow, n_rows).applyInPandas(trace, schema)
 
 
 def parameters_from(rows: list[dict[str, Any]], settings: BktSettings) -> Parameters:

@@ -14,9 +14,11 @@ _AGGREGATES = (
     "100 * sum(n_correct) / sum(n_opportunities) AS percent_correct",
     "count(spikiness) AS n_curves",
     "avg(spikiness) AS spikiness",
-    "avg(if(spikiness IS NULL, null, final_knowledge)) AS final_knowledge",
-    "100 * count(mastered_at) / count(*) AS percent_mastered",
+    "avg(final_knowledge) AS final_knowledge",
+    "100 * avg(int(mastered)) AS percent_mastered",
     "avg(practice_after_mastery) AS practice_after_mastery",
+    *(f"100 * avg(int(status = '{s}')) AS percent_{s}" for s in ("learned", "knew_it", "not_yet")),
+    "avg(p_learned) AS p_learned",
 )
 _RELATED = ("spikiness", "final_knowledge", "percent_correct")
 _ROUNDING = 1e-12
@@ -30,11 +32,17 @@ def summarise_students(curves: DataFrame) -> DataFrame:
     return curves.groupBy("student_id").agg(*map(F.expr, ("count(*) AS n_kcs", *_AGGREGATES)))
 
 
-def spikiness_metrics(kc_summary: DataFrame, student_summary: DataFrame) -> dict[str, float]:
+def spiky_curves_by(curves: DataFrame, column: str) -> DataFrame:
+    """Spikiness, final knowledge and percent correct, all over the curves that have a spikiness."""
+    measured = curves.where("spikiness IS NOT NULL").groupBy(column)
+    return measured.agg(*map(F.expr, _AGGREGATES)).select(column, *_RELATED)
+
+
+def spikiness_metrics(curves: DataFrame) -> dict[str, float]:
     """The paper's figures on spikiness, and a control. Undefined ones are left out."""
     kcs, students = (
-        summary.selectExpr(f"'{level}' AS level", *_RELATED)
-        for level, summary in (("kc", kc_summary), ("student", student_summary))
+        spiky_curves_by(curves, column).selectExpr(f"'{level}' AS level", *_RELATED)
+        for level, column in (("kc", "kc"), ("student", "student_id"))
     )
     moments = [
         "count(*) AS n",
@@ -42,7 +50,7 @@ def spikiness_metrics(kc_summary: DataFrame, student_summary: DataFrame) -> dict
         *(f"stddev_samp({name}) AS sd_{name}" for name in _RELATED),
         *(f"covar_samp({a}, {b}) AS {a}_{b}" for a, b in combinations(_RELATED, 2)),
     ]
-    levels = kcs.union(students).where("spikiness IS NOT NULL").groupBy("level")
+    levels = kcs.union(students).groupBy("level")
     figures: dict[str, float | None] = {}
     for row in levels.agg(*map(F.expr, moments)).collect():
         spread = {name: row[name] for name in ("n", "min", "max", "mean")}

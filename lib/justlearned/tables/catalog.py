@@ -1,6 +1,6 @@
 """Every table of a destination."""
 
-from justlearned.tables import curves, detector, knowledge, logs
+from justlearned.tables import adjusted, curves, detector, knowledge, logs
 from justlearned.tables.steps import STEPS
 
 LOG_TABLES = (logs.TRANSACTIONS, logs.REJECTED_ROWS, logs.INPUT_FILES)
@@ -14,6 +14,8 @@ SCORE_TABLES = (
 MODEL_TABLES = (
     knowledge.KC_PARAMS,
     knowledge.CLASS_PARAMS,
+    adjusted.ADJUSTED_PARAMS,
+    adjusted.ADJUSTED_ITEMS,
     detector.TIME_NORMS,
     detector.TRAINING_STUDENTS,
     detector.PROBLEM_EFFECTS,

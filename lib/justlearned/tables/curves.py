@@ -31,17 +31,28 @@ CURVES = Table(
         Field("peak_height", "double", "The highest point's value."),
         Field("peak_distance", "int", "Opportunities between the two highest peaks, if two."),
         Field("area", "double", "The sum of those points."),
-        Field("mastered_at", "int", "The first opportunity with `p_known_after` at mastery."),
-        Field("practice_after_mastery", "int", "Opportunities after that. Null if never reached."),
+        Field(
+            "mastered_at",
+            "int",
+            "The first opportunity with `p_known_after` at mastery and a right answer so far.",
+        ),
+        Field("mastered", "boolean", "Whether mastery was reached, and holds at the end."),
+        Field("practice_after_mastery", "int", "Opportunities after `mastered_at`, if any."),
+        Field("status", "string", "knew_it, learned, not_yet or unclear."),
         Field(
             "moment_of_learning",
             "int",
-            "Given all the answers, the opportunity after which learning most likely came. "
-            "Never the last, since no answer follows it.",
+            "The opportunity after which the student most likely stepped up. Null unless the "
+            "status is learned. The columns from here on are the adjusted model's.",
         ),
-        Field("p_moment", "double", "The probability that learning came at that moment."),
-        Field("p_known_from_start", "double", "P(known at the first opportunity | all answers)."),
-        Field("p_never_learned", "double", "P(unknown at the last opportunity | all answers)."),
+        Field("p_moment", "double", "The probability that the step up came at just that moment."),
+        Field("p_learned", "double", "P(a step up between the first opportunity and the last)."),
+        Field(
+            "p_known_from_start",
+            "double",
+            "P(no step up, as the student began at their upper level). That level can be low.",
+        ),
+        Field("p_never_learned", "double", "P(no step up, and still at their lower level)."),
     ),
 )
 
@@ -50,16 +61,41 @@ _SUMMARY = (
     Field("percent_correct", "double", "The share of those that are correct, from 0 to 100."),
     Field("n_curves", "bigint", "Its curves that have a spikiness."),
     Field("spikiness", "double", "The mean spikiness of those curves."),
-    Field("final_knowledge", "double", "The mean final knowledge of the same curves."),
-    Field("percent_mastered", "double", "The share of all its curves that reach mastery."),
+    Field("final_knowledge", "double", "The mean final knowledge of all its curves."),
+    Field("percent_mastered", "double", "The share of all its curves that end at mastery."),
     Field("practice_after_mastery", "double", "Mean opportunities after mastery, where reached."),
+    Field("percent_learned", "double", "The share of its curves whose status is learned."),
+    Field("percent_knew_it", "double", "The share whose status is knew_it."),
+    Field("percent_not_yet", "double", "The share whose status is not_yet."),
+    Field("p_learned", "double", "The mean `p_learned`, which counts unsure curves too."),
+)
+
+VERDICT_FIELDS = (
+    Field("verdict", "string", "sudden, gradual, shape_unclear, no_learning or cannot_tell."),
+    Field("verdict_reason", "string", "Why, in a sentence."),
+    Field(
+        "rise",
+        "double",
+        "The percentage points that practice adds to the chance of a right answer, for the same "
+        "students and problems. Null with too few students, or problems in a fixed order.",
+    ),
+    Field("rise_low", "double", "The low end of its 95% interval."),
+    Field("rise_high", "double", "The high end."),
+    Field("rise_by", "int", "The opportunity that the rise runs to, from the first. At most 10."),
+    Field(
+        "z_over_gradual",
+        "double",
+        "How much better one jump predicts held-out students than a gradual climb, as a z. "
+        "Null where the shape was not tested.",
+    ),
+    Field("z_over_streaks", "double", "The same, against jumps up and down around a trend."),
 )
 
 KC_SUMMARY = Table(
     "kc_summary",
     "KC",
     ("kc",),
-    (KC, Field("n_students", "bigint", "The students who practised it."), *_SUMMARY),
+    (KC, Field("n_students", "bigint", "The students who practised it."), *_SUMMARY, *VERDICT_FIELDS),
 )
 
 STUDENT_SUMMARY = Table(
@@ -80,17 +116,15 @@ PROBLEM_SUMMARY = Table(
         Field("n_steps", "bigint", "Its rows in `steps`."),
         Field("percent_correct", "double", "The share of those that are correct, from 0 to 100."),
         Field("difficulty", "double", "BKT's expected share correct less the actual, KC-centred."),
-        Field(
-            "n_compared",
-            "bigint",
-            "Students, short of mastery, who went on to a step that others reached another way.",
-        ),
+        Field("n_compared", "bigint", "The students who did it, and went on with the KC."),
         Field(
             "effect",
             "double",
-            "How much likelier the next two answers are to be right than after the KC's other "
-            "problems, adjusted for prior knowledge and difficulty. Null under 20 compared.",
+            "What a step of this problem adds to the chance of learning, over the KC's other "
+            "problems. Null if it cannot be tested.",
         ),
+        Field("effect_low", "double", "The low end of its 95% interval."),
+        Field("effect_high", "double", "The high end."),
         Field("standard_error", "double", "The effect's, clustered by student."),
         Field("p_value", "double", "Two-sided, for no effect."),
         Field("q_value", "double", "The Benjamini-Hochberg adjustment, over all tested problems."),

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from justlearned.tables.declaration import Table
+from justlearned.tables.declaration import Field, Table
 
 Keep = Callable[[str, DataFrame], DataFrame]
 """Computes a frame once, under a name, and returns it for further reading."""
@@ -68,10 +68,10 @@ def conform(frame: DataFrame, table: Table, extra: Sequence[str] = ()) -> DataFr
     return frame.select(*declared, *carried)
 
 
-def with_nulls(frame: DataFrame, table: Table) -> DataFrame:
-    """Adds the declared columns that the frame lacks, as nulls."""
+def with_nulls(frame: DataFrame, fields: Iterable[Field]) -> DataFrame:
+    """Adds the columns that the frame lacks, as nulls."""
     present = set(frame.columns)
-    absent = (field for field in table.fields if field.name not in present)
+    absent = (field for field in fields if field.name not in present)
     return frame.selectExpr("*", *(f"CAST(null AS {f.type}) AS {f.name}" for f in absent))
 
 

@@ -28,7 +28,7 @@ KC_PARAMS = Table(
             "flags",
             "string",
             "Comma-separated. Reasons for doubt: few_students, all_right, all_wrong, "
-            "no_second_opportunity, degenerate, not_converged. "
+            "no_second_opportunity, degenerate, errors_reach_mastery, not_converged. "
             "Mere notes: PARAMETER_on_bound, PARAMETER_fixed.",
         ),
         Field("doubtful", "boolean", "Whether the flags hold a reason for doubt."),
@@ -67,7 +67,7 @@ BKT_COMPARISON = Table(
     "knowledge model",
     ("variant",),
     (
-        Field("variant", "string", "The model. Plain BKT is `standard`."),
+        Field("variant", "string", "`standard` is plain BKT. `adjusted` is the adjusted model."),
         Field("auc", "double", "Area under the ROC curve for held-out students' answers."),
         Field("rmse", "double", "Root mean squared error of the same predictions."),
         Field("log_loss", "double", "Their mean negative log-likelihood. Lower is better."),

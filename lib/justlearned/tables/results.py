@@ -8,8 +8,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, layered
+from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import Destination, NotDeltaError
-from justlearned.tables.frames import MARK
+from justlearned.tables.frames import MARK, frame_of
+from justlearned.tables.migration import up_to_date
 from justlearned.tables.runs import RUNS, Run, require_known_format, version_left_by, writer_of
 
 
@@ -42,7 +44,7 @@ class Results:
 
     @property
     def names(self) -> list[str]:
-        return sorted([*self.run.table_versions, RUNS.name])
+        return sorted([*TABLES, RUNS.name])
 
     @cached_property
     def settings(self) -> Settings:
@@ -53,7 +55,16 @@ class Results:
         if name == RUNS.name:
             runs = self.destination.read(self.spark, name)
             return runs.where(f"run_number <= {self.run.run_number}")
-        return self.destination.read(self.spark, name, self.version(name))
+        if name not in TABLES:
+            raise JustLearnedError(f"There is no table {name!r}. Try: {', '.join(self.names)}.")
+        if not self.has(name):
+            return frame_of(self.spark, TABLES[name])
+        stored = self.destination.read(self.spark, name, self.version(name))
+        return up_to_date(stored, TABLES[name], self.settings)
+
+    def has(self, name: str) -> bool:
+        """False for a table that the run's format did not have yet."""
+        return name in self.run.table_versions
 
     def version(self, name: str) -> int:
         return self._look_up(name)[0]
@@ -65,8 +76,6 @@ class Results:
 
     def _look_up(self, name: str) -> tuple[int, int]:
         """Our version, and the latest."""
-        if name not in self.run.table_versions:
-            raise JustLearnedError(f"There is no table {name!r}. Try: {', '.join(self.names)}.")
         if name not in self._versions:
             commits = history(self.spark, self.destination, name)
             ours = version_left_by(self.run.table_versions[name], commits)

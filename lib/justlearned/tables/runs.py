@@ -7,7 +7,7 @@ from datetime import datetime
 from justlearned.errors import JustLearnedError
 from justlearned.tables.declaration import Field, Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 COMMIT_PREFIX = "justlearned run "
 
 RUNS = Table(

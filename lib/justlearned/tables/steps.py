@@ -2,6 +2,7 @@
 
 from justlearned.features.catalog import all_features
 from justlearned.settings.detector import FeatureSettings
+from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from justlearned.tables.declaration import KC, STUDENT, Field, Table
 from justlearned.tables.knowledge import TRACE_FIELDS
 from justlearned.tables.logs import PROBLEM, STEP, TIME
@@ -29,6 +30,7 @@ STEPS = Table(
         Field("p_j_cv", "double", "The same, from the model that left out the student's fold."),
         Field("fold", "int", "The student's fold. Null, like `p_j_cv`, if not trained on."),
         *_TRACED,
+        *ADJUSTED_FIELDS,
         *(
             Field(feature.name, "double", feature.meaning)
             for feature in all_features(FeatureSettings())

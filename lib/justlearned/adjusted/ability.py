@@ -1,0 +1,36 @@
+"""Measures students' ability, against the share of all students who get each item right."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from justlearned.bkt.practice import run_starts
+from justlearned.kernels.adjusted.ability import abilities
+from justlearned.kernels.arrays import Floats
+
+_IMAGINED_ANSWERS = 5
+
+
+def smoothed_share(n_correct: Any, n_steps: Any, toward: Any) -> Any:
+    """An item's share is smoothed toward its KC's, and a KC's toward the log's. Takes arrays too."""
+    return (n_correct + _IMAGINED_ANSWERS * toward) / (n_steps + _IMAGINED_ANSWERS)
+
+
+def measure_ability(steps: pd.DataFrame, kc_share: Floats) -> tuple[Floats, Floats]:
+    """Each step's ability from the student's earlier steps on other KCs, and from all of those.
+
+    `steps` holds whole students, in any order. `kc_share` is the share correct of each one's KC.
+    """
+    counts = (steps[name].fillna(0).to_numpy(np.float64) for name in ("item_correct", "item_steps"))
+    item_logit = logit(smoothed_share(*counts, kc_share))
+    student, number, curve = (steps[name].to_numpy() for name in ("student", "step_number", "curve"))
+    order = np.lexsort((curve, number, student))
+    student, number = student[order], number[order]
+    before, overall = np.empty((2, len(steps)))
+    before[order], overall[order] = abilities(
+        *(run_starts(student), run_starts(student, number), pd.factorize(curve[order])[0]),
+        *(item_logit[order], steps["correct"].to_numpy(np.int8)[order]),
+    )
+    return before, overall

@@ -1,0 +1,72 @@
+"""The rows of `problem_summary`: sums over sets of students, then tests over all the problems."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from justlearned.adjusted.practice import practice_by
+from justlearned.adjusted.teaching import FEWEST_STUDENTS, Evidence, count_students, weigh_problems
+from justlearned.bkt.practice import joint_codes
+
+FALSE_DISCOVERY_RATE = 0.05
+WIDEST_ERROR = 0.5
+"""With a larger standard error, an effect's interval would hold every value that it can have."""
+
+SUMS = ("n_students", "n_steps", "n_correct", "shortfall", *Evidence._fields)
+TESTABLE = (
+    f"n_compared >= {FEWEST_STUDENTS} and information > 0 "
+    f"and variance <= information * information * {WIDEST_ERROR**2}"
+)
+"""A condition on the sums, which both Spark and pandas can read."""
+
+
+def sum_problems(steps: pd.DataFrame) -> pd.DataFrame:
+    """`SUMS` for each problem in each `stratum` of a KC. Steps with no problem name count as one."""
+    part = joint_codes(pd.factorize(steps["kc"])[0], steps["stratum"].to_numpy())
+    problems, _ = pd.factorize(steps["problem"], use_na_sentinel=False)
+    shortfalls = (steps["p_correct"] - steps["correct"]).to_numpy()
+    examples, sums = [], []
+    for practice in practice_by(steps, part):
+        problem, distinct = pd.factorize(problems[practice.row])
+        shortfall, example = shortfalls[practice.row], np.empty(len(distinct), np.int64)
+        example[problem] = practice.row
+        counts = (
+            count_students(practice.curve, problem, len(distinct)),
+            np.bincount(problem),
+            np.bincount(problem, practice.correct),
+            np.bincount(problem, shortfall - shortfall.mean()),
+        )
+        examples.append(example)
+        sums.append(np.column_stack([*counts, *weigh_problems(practice, problem)]))
+    names = steps[["kc", "problem"]].take(np.concatenate(examples))
+    return names.assign(**dict(zip(SUMS, np.concatenate(sums).T, strict=True)))
+
+
+def judge_problems(sums: pd.DataFrame) -> dict[str, Any]:
+    """Finished columns. Every testable problem must be here, or none."""
+    tested = sums.query(TESTABLE)
+    effect = tested["score"] / tested["information"]
+    error = np.sqrt(tested["variance"]) / tested["information"]
+    margin = special.stdtrit(tested["n_compared"] - 1, 0.975) * error
+    p_value = 2 * special.stdtr(tested["n_compared"] - 1, -np.abs(effect) / error)
+    rows = sums.assign(
+        percent_correct=100 * sums["n_correct"] / sums["n_steps"],
+        difficulty=sums["shortfall"] / sums["n_steps"],
+        effect=effect.clip(-1, 1),
+        effect_low=(effect - margin).clip(-1, 1),
+        effect_high=(effect + margin).clip(-1, 1),
+        standard_error=error,
+        p_value=p_value,
+        q_value=_benjamini_hochberg(p_value),
+    )
+    return dict(rows.assign(stands_out=rows["q_value"] <= FALSE_DISCOVERY_RATE).items())
+
+
+def _benjamini_hochberg(p_values: "pd.Series[float]") -> "pd.Series[float]":
+    if p_values.empty:
+        return p_values
+    from scipy.stats import false_discovery_control  # slow to import, and one task needs it
+
+    return pd.Series(false_discovery_control(p_values), p_values.index)

@@ -1,0 +1,48 @@
+"""The adjusted model's prediction of one step, as batch tracing gives it."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from justlearned.adjusted.ability import smoothed_share
+from justlearned.adjusted.model import AdjustedModel
+from justlearned.features.values import Row
+from justlearned.kernels.adjusted.ability import ability_from, contribution
+from justlearned.kernels.adjusted.jumps import predict_step
+from justlearned.kernels.lanes import WIDTH
+from justlearned.live.sequence import Data
+
+_UNSEEN = {"item_correct": 0, "item_steps": 0, "ease": None}
+_NO_TOTALS = (0.0, 0.0)
+
+
+class AdjustedPredictor:
+    def __init__(self, adjusted_params: Iterable[Row], adjusted_items: Iterable[Row]) -> None:
+        self._model = AdjustedModel(adjusted_params)
+        self._items = {(row["kc"], row["problem"], row["step"]): row for row in adjusted_items}
+
+    def predict(self, student: Data, steps: Sequence[Data], kcs: Sequence[Data], action: Row) -> None:
+        """Gives the step's row for each KC its `p_correct_adjusted`, then takes the answer in."""
+        evidence, weight = student.get("ability", _NO_TOTALS)
+        mean_logit, correct = 0.0, steps[0]["correct"]
+        for step, kc in zip(steps, kcs, strict=True):
+            model = self._model.for_kc(step["kc"])
+            item = self._items.get((step["kc"], action["problem"], action["step"]), _UNSEEN)
+            share = smoothed_share(item["item_correct"], item["item_steps"], model.share_correct)
+            mean_logit += math.log(share / (1 - share)) / len(steps)
+
+            own_evidence, own_weight = kc.get("ability", _NO_TOTALS)
+            ability = ability_from(evidence - own_evidence, weight - own_weight)
+            ease = model.ease if item["ease"] is None else item["ease"]
+            is_first = "adjusted" not in kc
+            belief = np.zeros((2, WIDTH)) if is_first else np.array(kc["adjusted"])
+            step["p_correct_adjusted"] = predict_step(
+                belief, is_first, model.values, ease, ability, correct
+            )
+            kc["adjusted"] = belief.tolist()
+
+        more_evidence, more_weight = contribution(evidence, weight, mean_logit, correct)
+        for totals in (student, *kcs):
+            evidence, weight = totals.get("ability", _NO_TOTALS)
+            totals["ability"] = [evidence + more_evidence, weight + more_weight]
