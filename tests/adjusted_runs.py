@@ -42,7 +42,9 @@ def hashed(steps):
     def of(*columns):
         return pd.util.hash_pandas_object(steps[list(columns)], index=False).to_numpy().view("i8")
 
-    return steps.assign(student=of("student_id"), curve=of(*CURVE), item=of("kc", "problem", "step"))
+    return steps.assign(
+        student=of("student_id"), curve=of(*CURVE), item=of("kc", "problem", "step")
+    )
 
 
 def fitted(steps):
@@ -81,13 +83,19 @@ def verdicts_of(steps):
 
 
 def problems_of(steps):
-    return pd.DataFrame(judge_problems(sum_problems(traced(steps).assign(stratum=0, p_correct=0.5)).reset_index(drop=True)))
+    return pd.DataFrame(
+        judge_problems(
+            sum_problems(traced(steps).assign(stratum=0, p_correct=0.5)).reset_index(drop=True)
+        )
+    )
 
 
 def shuffled(steps, seed):
     """Each curve's steps dealt anew among the places that they held."""
     places = steps.sort_values(KEY, ignore_index=True)
-    dealt = steps.sample(frac=1, random_state=seed).sort_values(CURVE, kind="stable", ignore_index=True)
+    dealt = steps.sample(frac=1, random_state=seed).sort_values(
+        CURVE, kind="stable", ignore_index=True
+    )
     # The KCs of one step no longer share an answer, so each becomes a step of its own.
     number = places.groupby(["step_number", "kc"]).ngroup()
     return dealt.assign(opportunity=places["opportunity"], step_number=number)

@@ -63,12 +63,18 @@ def update(
 
 
 def validate(
-    place: Place, outcomes: str | Path | None = None, *, spark: SparkSession | None = None
+    place: Place,
+    outcomes: str | Path | None = None,
+    *,
+    missing: Collection[str | float] | None = None,
+    spark: SparkSession | None = None,
 ) -> Results:
-    """Add the shuffled control to `metrics`, and figures against a file of outside scores."""
-    return validating.validate(
-        spark or _session(Settings(), place), destination_of(place), outcomes
-    )
+    """Add the shuffled controls to `metrics`, and figures against a file of outside scores.
+
+    `missing` lists the codes that stand for no score. By default -999 and its like do.
+    """
+    session = spark or _session(Settings(), place)
+    return validating.validate(session, destination_of(place), outcomes, missing)
 
 
 def compare(

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-
 from justlearned.kernels.teaching import Practice, weigh_problems
+
 from justlearned.simulation import simulate
 from justlearned.stages import problems
 

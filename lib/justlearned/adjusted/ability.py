@@ -14,7 +14,7 @@ _IMAGINED_ANSWERS = 5
 
 
 def smoothed_share(n_correct: Any, n_steps: Any, toward: Any) -> Any:
-    """An item's share is smoothed toward its KC's, and a KC's toward the log's. Takes arrays too."""
+    """An item's share is smoothed toward its KC's, and a KC's toward the log's."""
     return (n_correct + _IMAGINED_ANSWERS * toward) / (n_steps + _IMAGINED_ANSWERS)
 
 
@@ -23,9 +23,11 @@ def measure_ability(steps: pd.DataFrame, kc_share: Floats) -> tuple[Floats, Floa
 
     `steps` holds whole students, in any order. `kc_share` is the share correct of each one's KC.
     """
-    counts = (steps[name].fillna(0).to_numpy(np.float64) for name in ("item_correct", "item_steps"))
-    item_logit = logit(smoothed_share(*counts, kc_share))
-    student, number, curve = (steps[name].to_numpy() for name in ("student", "step_number", "curve"))
+    n_correct, n_steps = steps[["item_correct", "item_steps"]].fillna(0).to_numpy(np.float64).T
+    item_logit = logit(smoothed_share(n_correct, n_steps, kc_share))
+    student, number, curve = (
+        steps[name].to_numpy() for name in ("student", "step_number", "curve")
+    )
     order = np.lexsort((curve, number, student))
     student, number = student[order], number[order]
     before, overall = np.empty((2, len(steps)))

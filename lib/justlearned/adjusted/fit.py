@@ -31,7 +31,7 @@ class Fit:
 
     @property
     def weights(self) -> Floats:
-        """How far the eases lie from what the prior expected: their level, and slope on lateness."""
+        """How far the eases lie from what the prior expected: in level, and slope on lateness."""
         return np.asarray((self.eases - self.prior.ease) @ self.prior.to_weights)
 
     def posterior_of(self, practice: Practice) -> Posterior:

@@ -1,4 +1,4 @@
-"""Fits the adjusted model: all KCs as one on a sample, then each KC around that."""
+"""Fits the adjusted model: all KCs as one on a sample, then each KC, around that or alone."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import logit
 
 from justlearned.adjusted.ability import measure_ability, smoothed_share
-from justlearned.adjusted.fit import fit
+from justlearned.adjusted.fit import Fit, fit
 from justlearned.adjusted.model import KcModel
-from justlearned.adjusted.practice import in_sample, practice_by
-from justlearned.adjusted.priors import VAGUE_MEANS, kc_prior, pooled_prior
+from justlearned.adjusted.practice import Practice, in_sample, practice_by
+from justlearned.adjusted.priors import VAGUE_MEANS, kc_prior, pooled_prior, standalone_prior
 from justlearned.kernels.adjusted.model import N_VALUES, SUDDEN
 from justlearned.kernels.adjusted.objective import values_at
 from justlearned.kernels.arrays import Floats
@@ -19,6 +19,9 @@ from justlearned.kernels.arrays import Floats
 POOLED_STEPS = 60_000
 MOST_KC_STEPS = 400_000
 """A larger KC is fitted on a sample of its curves, which bounds a worker's memory."""
+FEWEST_TO_STAND_ALONE = 20
+STANDING_ALONE_COST = 2.0
+"""How much better, in nats, a KC's fit under the vague priors must be, since they allow more."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,18 @@ def fit_kcs(
     rows, ease = [], np.empty(len(steps))
     for practice in practice_by(steps, kc_numbers):
         kc = kc_numbers[practice.row[0]]
-        expected = pooled.model(shares[kc])
-        prior = kc_prior(practice, logit(shares[kc]), pooled.point, pooled.weights)
-        fitted = fit(practice, SUDDEN, prior)
-        own = KcModel(shares[kc], expected.ease + fitted.weights[0], fitted.values)
+        fitted = _fit_kc(practice, shares[kc], pooled)
+        own = KcModel(shares[kc], float(fitted.eases.mean()), fitted.values)
         rows.append(own.as_row(counts.kcs[kc]))
         ease[practice.row] = fitted.eases[practice.item]
     return rows, steps[["item"]].assign(ease=ease).drop_duplicates("item")
+
+
+def _fit_kc(practice: Practice, share_correct: float, pooled: Pooled) -> Fit:
+    """Pooling helps a KC that is like the rest. It would make a flat KC among them seem learned."""
+    prior = kc_prior(practice, logit(share_correct), pooled.point, pooled.weights)
+    like_the_rest = fit(practice, SUDDEN, prior)
+    if len(practice.curves.ability) < FEWEST_TO_STAND_ALONE:
+        return like_the_rest
+    alone = fit(practice, SUDDEN, standalone_prior(practice, SUDDEN))
+    return alone if alone.loss + STANDING_ALONE_COST < like_the_rest.loss else like_the_rest

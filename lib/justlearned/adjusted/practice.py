@@ -1,7 +1,7 @@
 """One KC's steps as arrays, in an order that does not depend on how the rows arrived."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -40,16 +40,16 @@ class Practice:
     @cached_property
     def curve(self) -> Indices:
         """Each step's curve, from 0."""
-        return np.cumsum(self.place == 0) - 1
+        return np.cumsum(self.place == 0, dtype=np.int64) - np.int64(1)
 
     def where(self, selected: NDArray[np.bool_]) -> "Practice":
         """Some of the steps. Items keep their numbers."""
-        by_step = (self.row, self.place, self.item, self.correct, self.ability)
-        return Practice(*(each[selected] for each in by_step), self.n_items)  # type: ignore[call-arg]
+        by_step = ("row", "place", "item", "correct", "ability")
+        return replace(self, **{name: getattr(self, name)[selected] for name in by_step})
 
 
 def practice_by(steps: pd.DataFrame, group: Indices) -> Iterator[Practice]:
-    """The practice of each group of rows, from `curve`, `step_number`, `item`, `correct`, `ability`.
+    """Each group's practice, from `curve`, `step_number`, `item`, `correct` and `ability`.
 
     `curve` and `item` are hashes, so curves come in an order that is both fixed and as if random.
     """

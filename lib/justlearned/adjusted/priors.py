@@ -57,14 +57,14 @@ _LATEST_PLACE, _PLACES_A_UNIT, _IMAGINED_VISITS = 20, 5, 20
 
 
 def standalone_prior(practice: Practice, form: int) -> Prior:
-    """For a test within one KC, which should owe nothing to the others."""
+    """Vague, and owing nothing to the other KCs."""
     share = (practice.correct.sum() + 1) / (len(practice) + 2)
     ease = np.full(practice.n_items, logit(share))
     return _prior(_BY_FORM[form], ease, _traits(practice), _VAGUE_LEVEL)
 
 
 def pooled_prior(practice: Practice, kc: np.ndarray, kc_logit: Floats) -> Prior:
-    """For all KCs fitted as one. `kc` numbers each step's KC, and `kc_logit` is of its share right."""
+    """For all KCs as one. `kc` numbers each step's KC, and `kc_logit` is of its share correct."""
     ease = np.zeros(practice.n_items)
     ease[practice.item] = kc_logit
     return _prior(_VAGUE, ease, _traits(practice, kc), _VAGUE_LEVEL)

@@ -1,7 +1,5 @@
 """The rows of `problem_summary`: sums over sets of students, then tests over all the problems."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -23,7 +21,7 @@ TESTABLE = (
 
 
 def sum_problems(steps: pd.DataFrame) -> pd.DataFrame:
-    """`SUMS` for each problem in each `stratum` of a KC. Steps with no problem name count as one."""
+    """`SUMS` for each problem in each `stratum` of a KC. Unnamed problems count as one."""
     part = joint_codes(pd.factorize(steps["kc"])[0], steps["stratum"].to_numpy())
     problems, _ = pd.factorize(steps["problem"], use_na_sentinel=False)
     shortfalls = (steps["p_correct"] - steps["correct"]).to_numpy()
@@ -44,8 +42,8 @@ def sum_problems(steps: pd.DataFrame) -> pd.DataFrame:
     return names.assign(**dict(zip(SUMS, np.concatenate(sums).T, strict=True)))
 
 
-def judge_problems(sums: pd.DataFrame) -> dict[str, Any]:
-    """Finished columns. Every testable problem must be here, or none."""
+def judge_problems(sums: pd.DataFrame) -> pd.DataFrame:
+    """Finished rows. Every testable problem must be here, or none."""
     tested = sums.query(TESTABLE)
     effect = tested["score"] / tested["information"]
     error = np.sqrt(tested["variance"]) / tested["information"]
@@ -61,7 +59,7 @@ def judge_problems(sums: pd.DataFrame) -> dict[str, Any]:
         p_value=p_value,
         q_value=_benjamini_hochberg(p_value),
     )
-    return dict(rows.assign(stands_out=rows["q_value"] <= FALSE_DISCOVERY_RATE).items())
+    return rows.assign(stands_out=rows["q_value"] <= FALSE_DISCOVERY_RATE)
 
 
 def _benjamini_hochberg(p_values: "pd.Series[float]") -> "pd.Series[float]":

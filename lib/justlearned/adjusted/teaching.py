@@ -38,7 +38,9 @@ class Evidence(NamedTuple):
 def weigh_problems(practice: Practice, problem: Indices) -> Evidence:
     """`problem` numbers each step's problem from 0."""
     is_followed = np.append(practice.place[1:] > 0, False)
-    n_compared = count_students(practice.curve[is_followed], problem[is_followed], problem.max() + 1)
+    n_compared = count_students(
+        practice.curve[is_followed], problem[is_followed], problem.max() + 1
+    )
     if n_compared.max() < FEWEST_STUDENTS:
         return Evidence(n_compared, *np.zeros((3, len(n_compared))))
 
@@ -81,7 +83,9 @@ def _less_other_explanations(
     by_item = _by_curve(practice, practice.item, posterior.residual)[:, commonest]
     others = sparse.hstack([by_place, sparse.csr_array(posterior.scores[:, free]), by_item], "csr")
     n_places = by_place.shape[1]
-    precision = np.concatenate([np.ones(n_places), fitted.prior.sd[free] ** -2, np.ones(len(commonest))])
+    precision = np.concatenate(
+        [np.ones(n_places), fitted.prior.sd[free] ** -2, np.ones(len(commonest))]
+    )
 
     inverse = linalg.inv((others.T @ others).toarray() + np.diag(precision))
     slopes = inverse @ (others.T @ own)

@@ -17,6 +17,8 @@ from justlearned.kernels.adjusted.climbs import LONGEST_CURVE
 from justlearned.kernels.adjusted.jumps import predict_curves
 from justlearned.kernels.adjusted.model import GRADUAL, STREAKS, SUDDEN, TREND
 
+LEARNING_VERDICTS = ("sudden", "gradual", "shape_unclear")
+
 FEWEST_STUDENTS = 20
 LEARNING_Z = 3.0
 """Stricter than the usual 1.96, as a log has many KCs: 1 flat KC in 700 passes by chance."""
@@ -67,11 +69,9 @@ def judge(practice: Practice) -> Verdict:
     if _order_is_fixed(practice):
         return _judge_in_fixed_order(practice)
     rise = _rise(practice, min(horizon, LATEST_HORIZON))
-    evidence = (rise.points, rise.low, rise.high, rise.horizon)
-    if rise.z <= LEARNING_Z:
-        return Verdict(*_without_clear_rise(rise), *evidence)
-    leads = _leads_of_sudden(practice)
-    return Verdict(*_shape(*leads), *evidence, *leads)
+    leads = _leads_of_sudden(practice) if rise.z > LEARNING_Z else None
+    verdict, reason = _shape(*leads) if leads else _without_clear_rise(rise)
+    return Verdict(verdict, reason, rise.points, rise.low, rise.high, rise.horizon, *(leads or ()))
 
 
 def _without_clear_rise(rise: _Rise) -> tuple[str, str]:

@@ -20,14 +20,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     world = parser.add_argument_group("the simulated world")
     for name, field in World.model_fields.items():
         option, meaning = f"--{name.replace('_', '-')}", f"{field.description} [{field.default}]"
-        kind = {"action": argparse.BooleanOptionalAction} if field.annotation is bool else {"metavar": "X"}
-        world.add_argument(option, help=meaning, **kind)  # type: ignore[arg-type]
+        kind = (
+            {"action": argparse.BooleanOptionalAction}
+            if field.annotation is bool
+            else {"metavar": "X"}
+        )
+        world.add_argument(option, help=meaning, **kind)
 
 
 def execute(args: argparse.Namespace) -> None:
     from justlearned.simulation import simulate
 
-    world = {name: value for name in World.model_fields if (value := getattr(args, name)) is not None}
+    world = {
+        name: value for name in World.model_fields if (value := getattr(args, name)) is not None
+    }
     log = simulate(
         args.file, args.students, args.format, args.seed, args.truth, args.replace, **world
     )

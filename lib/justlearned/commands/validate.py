@@ -8,9 +8,17 @@ from justlearned.commands import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_results(parser)
     parser.add_argument("--outcomes", metavar="FILE", help="a file of student_id and score")
+    parser.add_argument(
+        "--missing",
+        action="append",
+        metavar="CODE",
+        help="a number in FILE that stands for no score, as in --missing=-1; repeatable, or none",
+    )
 
 
 def execute(args: argparse.Namespace) -> None:
     from justlearned.api import validate
 
-    options.print_summary(validate(options.destination_from(args), args.outcomes))
+    place, codes = options.destination_from(args), args.missing
+    missing = None if codes is None else [code for code in codes if code.lower() != "none"]
+    options.print_summary(validate(place, args.outcomes, missing=missing))

@@ -1,7 +1,8 @@
 """Keeps a BKT fit from reaching mastery on errors alone.
 
 Each error lowers knowledge, and the chance to learn that follows raises it again. Under unbroken
-errors the two balance at learn (1 - guess) / (1 - guess - slip), which can be 1 (van de Sande, 2013).
+errors the two balance at learn (1 - guess) / (1 - guess - slip), or at 1 if that is more
+(van de Sande, 2013).
 """
 
 from justlearned.kernels.arrays import FORGET, GUESS, LEARN, N_PARAMETERS, SLIP, Floats

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from justlearned.kernels.arrays import FORGET, GUESS, LEARN, N_PARAMETERS, Floats, Indices, SmallIndices
+from justlearned.kernels.arrays import (
+    FORGET,
+    GUESS,
+    LEARN,
+    N_PARAMETERS,
+    Floats,
+    Indices,
+    SmallIndices,
+)
 from justlearned.kernels.compiled import compiled
 from justlearned.kernels.error_limit import ERROR_LIMIT, most_learn, penalise_excess
 from justlearned.kernels.lanes import WIDTH, Lanes, lane_rows, load, spread, store, where
@@ -62,7 +70,9 @@ def optimise(forest: Forest, bounds: Bounds, objective: Objective) -> Fits:
         over = free[:, LEARN] & (learn > most_learn(ERROR_LIMIT, *others))
         fits.loss[over] = np.inf
         _optimise(forest, bounds, objective, rounds * over, _STIFFNESS, *work)
-        learn[:] = np.maximum(np.minimum(learn, most_learn(ERROR_LIMIT, *others)), bounds.low[:, LEARN])
+        learn[:] = np.maximum(
+            np.minimum(learn, most_learn(ERROR_LIMIT, *others)), bounds.low[:, LEARN]
+        )
     return fits
 
 
@@ -93,7 +103,9 @@ def _optimise(
         for attempt in range(rounds[kc]):
             for i in range(N_PARAMETERS):
                 store(points[1], i, low[i] + (high[i] - low[i]) * load(starts[attempt], i))
-            loss, unfinished = _descend(tree, low, high, objective, stiffness * n_answers, states, points, derivatives)
+            loss, unfinished = _descend(
+                tree, low, high, objective, stiffness * n_answers, states, points, derivatives
+            )
             store(states, 0, loss)
             store(states, 1, unfinished)
             for lane in range(WIDTH):

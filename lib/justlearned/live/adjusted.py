@@ -22,7 +22,9 @@ class AdjustedPredictor:
         self._model = AdjustedModel(adjusted_params)
         self._items = {(row["kc"], row["problem"], row["step"]): row for row in adjusted_items}
 
-    def predict(self, student: Data, steps: Sequence[Data], kcs: Sequence[Data], action: Row) -> None:
+    def predict(
+        self, student: Data, steps: Sequence[Data], kcs: Sequence[Data], action: Row
+    ) -> None:
         """Gives the step's row for each KC its `p_correct_adjusted`, then takes the answer in."""
         evidence, weight = student.get("ability", _NO_TOTALS)
         mean_logit, correct = 0.0, steps[0]["correct"]

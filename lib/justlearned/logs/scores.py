@@ -1,21 +1,32 @@
 """Reads a file of outside scores, such as a post-test: one `student_id` and `score` a row."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs import files, numbers
 from justlearned.logs.head import DAMAGE, Head, read_head, unreadable
 from justlearned.logs.header import Header
+from justlearned.logs.missing_scores import missing_codes
 from justlearned.logs.names import tidy
 from justlearned.settings.input import InputSettings
 
 _COLUMNS = ("student_id", "score")
 
 
-def read_scores(path: str | Path, settings: InputSettings) -> dict[str, float | None]:
-    """Each student's score, or None where the cell is empty."""
+class Scores(NamedTuple):
+    by_student: dict[str, float | None]
+    """None where the cell is empty, or holds a code for no score."""
+    coded: list[float]
+    """Each such code, as often as it came."""
+
+
+def read_scores(
+    path: str | Path, settings: InputSettings, missing: Collection[str | float] | None = None
+) -> Scores:
+    """`missing` lists the codes for no score. Without it, the customary ones are looked for."""
     looking_for = InputSettings(columns={"score": "score"}, encoding=settings.encoding)
     try:
         with Path(path).open("rb") as stream:
@@ -32,9 +43,13 @@ def read_scores(path: str | Path, settings: InputSettings) -> dict[str, float | 
             problem = f"student {student!r} twice" if student else "a score with no student"
             raise JustLearnedError(f"{path} has {problem}. Give one row for each student.")
         scores[student] = numbers.number(text.removesuffix("%").strip(), comma)
-        if scores[student] is None and text and text not in settings.missing:
+        if scores[student] is None and text and text not in (*settings.missing, *(missing or ())):
             raise JustLearnedError(f"{path} has the score {text!r}. Give a number, or nothing.")
-    return scores
+    values = [score for score in scores.values() if score is not None]
+    listed = {numbers.number(str(code), False) for code in missing or ()}
+    codes = missing_codes(values, str(path)) if missing is None else listed
+    by_student = {student: None if score in codes else score for student, score in scores.items()}
+    return Scores(by_student, [value for value in values if value in codes])
 
 
 def _pairs(path: Path, head: Head) -> Iterator[tuple[str, str]]:

@@ -16,9 +16,9 @@ from justlearned.stages.steps import roll_up
 from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summarise_students
 from justlearned.stages.survey import Survey
 from justlearned.stages.verdicts import find_verdicts
+from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from justlearned.tables.detector import COEFFICIENTS, METRICS
 from justlearned.tables.frames import frame_of, with_nulls
-from justlearned.tables.adjusted import ADJUSTED_FIELDS
 
 Stop = Literal["ingest", "bkt", "labels"] | None
 STOPS = ("ingest", "bkt", "labels")

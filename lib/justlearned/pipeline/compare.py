@@ -13,6 +13,7 @@ from justlearned.pipeline.inherit import inherit
 from justlearned.pipeline.job import Job, continue_job
 from justlearned.pipeline.model import Model
 from justlearned.settings import Settings
+from justlearned.stages.adjusted import fit_adjusted, predict_adjusted
 from justlearned.stages.bkt_comparison import (
     held_out_predictions,
     prediction_quality,
@@ -26,6 +27,7 @@ from justlearned.tables.frames import frame_of
 from justlearned.tables.knowledge import BKT_COMPARISON
 from justlearned.tables.results import Results
 
+ADJUSTED = "adjusted"
 CONTEXTUAL = {"contextual_guess_slip": "guess_slip", "contextual_learn": "learn"}
 
 
@@ -37,7 +39,7 @@ def compare(
         settings = inherit(previous.settings, given, ["input"], remedy)
         labelling.require_classes(settings.bkt, previous.run.kept)
         variants = variants_to_compare(settings)
-        wanted = _wanted([*variants, *CONTEXTUAL], only)
+        wanted = _wanted([*variants, ADJUSTED, *CONTEXTUAL], only)
         survey = survey_log(previous.table("transactions"))
         actions = _with_folds(job, previous.table("transactions"), survey, settings)
         predictions = {}
@@ -46,6 +48,10 @@ def compare(
                 steps = labelling.with_classes(step_rows(actions), variants[name])
                 predicted = held_out_predictions(steps, variants[name], survey.n_actions, job.keep)
                 predictions[name] = job.keep("quality", prediction_quality(predicted, name))
+        if ADJUSTED in wanted:
+            with job.stage(ADJUSTED):
+                predicted = adjusted_predictions(job, step_rows(actions), survey.n_actions)
+                predictions[ADJUSTED] = job.keep("quality", prediction_quality(predicted, ADJUSTED))
         if contextual := [name for name in CONTEXTUAL if name in wanted]:
             with job.stage("contextual variants"):
                 standard = settings.model_copy(update={"bkt": variants["standard"]})
@@ -55,6 +61,19 @@ def compare(
         rows = _stacked(predictions.values()).toArrow().to_pylist()
         table = frame_of(spark, BKT_COMPARISON, rows).coalesce(1)
         return job.amend({BKT_COMPARISON.name: table}, command="compare", summary=_lines(rows))
+
+
+def adjusted_predictions(job: Job, steps: DataFrame, n_rows: int) -> DataFrame:
+    """The item counts, abilities and fits are all redone without the held-out fold."""
+    folds = [fold for (fold,) in steps.select("fold").distinct().collect()]
+    return _stacked(
+        predict_adjusted(
+            steps.where(f"fold = {fold}"),
+            fit_adjusted(steps.where(f"fold != {fold}"), n_rows, job.keep),
+            n_rows // len(folds),
+        )
+        for fold in folds
+    )
 
 
 def contextual_predictions(

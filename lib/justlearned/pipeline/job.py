@@ -89,7 +89,9 @@ class Job:
         """
         if (previous := self.previous) is None:
             return {}, {}
-        intact = [name for name in names if previous.has(name) and not previous.is_overwritten(name)]
+        intact = [
+            name for name in names if previous.has(name) and not previous.is_overwritten(name)
+        ]
         rewritten = {name: previous.table(name) for name in names if name not in intact}
         return rewritten, {name: previous.version(name) for name in intact}
 

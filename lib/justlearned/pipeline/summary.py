@@ -7,15 +7,15 @@ from pyspark.sql import functions as F
 
 from justlearned.features.catalog import all_features
 from justlearned.pipeline.analysis import Analysis
-from justlearned.pipeline.learning import NEEDS_REFIT, learning_lines
 from justlearned.pipeline.model import Model
+from justlearned.stages.learning import NEEDS_REFIT, learning_lines
 from justlearned.tables.detector import overall_figures
 
 
 def describe(
     model: Model, analysis: Analysis, reading: list[str], is_new: bool
 ) -> tuple[dict[str, int], list[str]]:
-    """Counts for `runs`, and the lines: what was found, what was read, and how good the fits are."""
+    """Counts for `runs`, and the lines: what was found, what was read, and the fits' quality."""
     counts: dict[str, int] = {}
     lines = [*_findings(model, analysis, is_new), *reading]
     if (steps := analysis.tables.get("steps")) is not None:
@@ -42,7 +42,9 @@ def describe(
 def _findings(model: Model, analysis: Analysis, is_new: bool) -> list[str]:
     if not (is_new or model.has_adjusted):
         return [NEEDS_REFIT]
-    return learning_lines(analysis.tables) if "kc_summary" in analysis.tables else []
+    if "kc_summary" not in analysis.tables:
+        return []
+    return learning_lines(analysis.tables["kc_summary"], analysis.tables["problem_summary"])
 
 
 def _steps(counts: dict[str, int]) -> Iterator[str]:
@@ -78,7 +80,9 @@ def _quality(model: Model, metrics: list[dict[str, Any]]) -> Iterator[str]:
     own = figures.get(model.detector or "", {})
     if (r := own.get("spikiness_knowledge_r")) is not None:
         partial = own.get("spikiness_knowledge_partial_r")
-        control = "" if partial is None else f"; given percent correct on the same curves, {partial:.2f}"
+        control = (
+            "" if partial is None else f"; given percent correct on the same curves, {partial:.2f}"
+        )
         yield f"Spikiness against final knowledge: r = {r:.2f}{control}."
 
 

@@ -1,21 +1,25 @@
-"""`validate`: the shuffled control for spikiness, and curve measures against an outside score."""
+"""`validate`: the shuffled controls, and curve measures against an outside score."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from justlearned.adjusted.verdicts import LEARNING_VERDICTS
 from justlearned.errors import JustLearnedError
-from justlearned.logs.scores import read_scores
+from justlearned.logs.scores import Scores, read_scores
 from justlearned.pipeline import analysis
 from justlearned.pipeline.job import Job, continue_job
 from justlearned.pipeline.model import Model
 from justlearned.pipeline.summary import with_interval
 from justlearned.stages import outcomes
+from justlearned.stages.learning import NEEDS_REFIT
 from justlearned.stages.shuffling import shuffle_steps
 from justlearned.stages.summaries import spikiness_metrics, summarise_students
 from justlearned.stages.survey import survey_log
+from justlearned.stages.verdicts import find_verdicts
 from justlearned.tables.destination import Destination
 from justlearned.tables.detector import METRICS
 from justlearned.tables.frames import frame_of
@@ -23,39 +27,66 @@ from justlearned.tables.results import Results
 
 OUTCOMES = "outcomes"
 """The `model` of the rows of `metrics` that concern the outside score."""
+ADJUSTED = "adjusted"
+"""And of those that concern the verdicts."""
 _SHUFFLED = "spikiness_knowledge_r_shuffled"
 
 
-def validate(spark: SparkSession, place: Destination, scores_file: str | Path | None) -> Results:
+def validate(
+    spark: SparkSession,
+    place: Destination,
+    scores_file: str | Path | None,
+    missing: Collection[str | float] | None,
+) -> Results:
     with continue_job(spark, place) as (job, previous):
-        scores = read_scores(scores_file, previous.settings.input) if scores_file else None
+        scores = read_scores(scores_file, previous.settings.input, missing) if scores_file else None
         model = Model.load(previous)
         if model.detector is None:
             raise JustLearnedError(
                 f"The run in {place} {previous.run.status}, so it has no curves."
             )
-        related = {} if scores is None else _against_scores(job, model, previous, scores)
-        control = _shuffled_control(job, model, previous)
+        related = {} if scores is None else _against_scores(job, model, previous, scores.by_student)
+        control, verdicts = _shuffled_controls(job, model, previous)
         rows = [
             {"model": name, "metric": metric, "value": float(value), "run_id": job.run_id}
-            for name, figures in ((model.detector, control), (OUTCOMES, related))
+            for name, figures in (
+                (model.detector, control),
+                (ADJUSTED, verdicts),
+                (OUTCOMES, related),
+            )
             for metric, value in figures.items()
         ]
-        outdated = (F.col("metric") == _SHUFFLED) | ((F.col("model") == OUTCOMES) & bool(related))
+        redone = [ADJUSTED, OUTCOMES] if related else [ADJUSTED]
+        outdated = (F.col("metric") == _SHUFFLED) | F.col("model").isin(redone)
         metrics = previous.table("metrics").where(~outdated).union(frame_of(spark, METRICS, rows))
         actual = spikiness_metrics(previous.table("curves"))
-        lines = _control_lines(actual | control) + _score_lines(related)
+        lines = _verdict_lines(verdicts) + _control_lines(actual | control)
+        lines += _score_lines(related, scores) if scores else []
         return job.amend({"metrics": metrics.coalesce(1)}, command="validate", summary=lines)
 
 
-def _shuffled_control(job: Job, model: Model, previous: Results) -> dict[str, float]:
+def _shuffled_controls(
+    job: Job, model: Model, previous: Results
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The figures for spikiness, and those for the verdicts."""
     transactions = previous.table("transactions")
     survey = survey_log(transactions)
     actions = analysis.find_actions(job, model.settings, transactions, survey)
     shuffled = job.keep("shuffled", shuffle_steps(actions, model.settings.detector.seed))
-    curves = analysis.apply(job, model, shuffled, survey.n_actions).tables["curves"]
-    r = spikiness_metrics(curves)
-    return {_SHUFFLED: r["spikiness_knowledge_r"]} if "spikiness_knowledge_r" in r else {}
+    tables = analysis.apply(job, model, shuffled, survey.n_actions).tables
+    r = spikiness_metrics(tables["curves"]).get("spikiness_knowledge_r")
+    spikiness = {} if r is None else {_SHUFFLED: r}
+    if not model.has_adjusted:
+        return spikiness, {}
+    verdicts = find_verdicts(tables["steps"], tables["curves"], survey.n_actions)
+    return spikiness, {
+        "kcs_with_learning": _count_learning(previous.table("kc_summary")),
+        "kcs_with_learning_shuffled": _count_learning(verdicts),
+    }
+
+
+def _count_learning(kcs: DataFrame) -> int:
+    return kcs.where(F.col("verdict").isin(*LEARNING_VERDICTS)).count()
 
 
 def _against_scores(
@@ -92,6 +123,14 @@ def _matching(counts: dict[str, float] | dict[str, int]) -> str:
     ).format(**counts)
 
 
+def _verdict_lines(counts: dict[str, float]) -> list[str]:
+    line = (
+        "KCs that show learning: {kcs_with_learning:,}. With the steps shuffled, where next to "
+        "none should: {kcs_with_learning_shuffled:,}."
+    )
+    return [line.format(**counts) if counts else NEEDS_REFIT]
+
+
 def _control_lines(figures: dict[str, float]) -> list[str]:
     names = {
         "as logged": "spikiness_knowledge_r",
@@ -101,9 +140,9 @@ def _control_lines(figures: dict[str, float]) -> list[str]:
     return ["Spikiness against final knowledge, r:", *_rows(names, figures)]
 
 
-def _score_lines(figures: dict[str, float]) -> list[str]:
-    if not figures:
-        return []
+def _score_lines(figures: dict[str, float], scores: Scores) -> list[str]:
+    codes = ", ".join(f"{code:g}" for code in sorted(set(scores.coded)))
+    coded = [f"Scores of {codes} were taken to mean no score: {len(scores.coded):,}."]
     alone = {name: f"{name}_r" for name in (*outcomes.CURVE_MEASURES, *outcomes.BASELINES)}
     together = {
         "knowledge and percent correct": "baseline_r",
@@ -113,6 +152,7 @@ def _score_lines(figures: dict[str, float]) -> list[str]:
     }
     return [
         _matching(figures),
+        *(coded if codes else []),
         *("Each measure against the score, r (95% interval):", *_rows(alone, figures)),
         *("Predicting the score, out of fold:", *_rows(together, figures)),
     ]

@@ -75,9 +75,10 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     settings = findings.results.settings.curves
     source = "p_j_label" if settings.source == "label" else "p_j"
     chart = Chart(
-        "Spiky and gradual (the paper's Figure\xa03)",
-        "Height is the chance that the student learned the KC at that opportunity: a tall peak "
-        "marks a likely moment, and a low, wide curve has none. Both are picked, not typical.",
+        "A spiky curve and a flat one (the paper's Figure\xa03)",
+        "Height is the chance of learning at that opportunity, judged with few or no later "
+        "answers. A peak need not be the moment of learning, nor a sign that it was sudden. Both "
+        "curves are picked, not typical.",
         height=4.2,
     )
     for place, name in enumerate(("spiky", "gradual"), 1):
@@ -109,8 +110,8 @@ def one_student(
     _require(not steps.empty, "That student has no steps on that KC. Give both, as in `curves`.")
     chart = Chart(
         "One student (the paper's Figure 5)",
-        "Knowledge follows the answers along the top. The label looks ahead to later answers to "
-        "say when learning came; the score must judge without them."
+        "Knowledge follows the answers along the top. The adjusted P(J) uses all of them to say "
+        "when learning came. The label looks a little ahead, and the score not at all."
         + " This case was picked for its clear moment."
         * picked,
         height=4.2,
@@ -123,6 +124,7 @@ def one_student(
         "p_known_after": ("knowledge", GREY, "--"),
         "p_j_label": ("P(J) label", ORANGE, "s-"),
         "p_j": ("P(J) score", BLUE, "o-"),
+        "p_j_adjusted": ("P(J) adjusted", GREEN, "D-"),
     }
     for column, (label, colour, style) in lines.items():
         axes.plot(steps["opportunity"], steps[column], style, color=colour, label=label, ms=4)
@@ -140,8 +142,8 @@ def spikiness_by_kc(findings: Findings) -> Chart:
     chart = Chart(
         "Spikiness by KC (the paper's Figure 4)",
         "Each dot is a KC's mean over its curves, on a log axis: 1 is flat, and further right is "
-        "spikier, which gradual learning can also be. Hollow dots rest on fewer than five curves "
-        "or on a doubtful fit.",
+        "spikier. That follows success, not suddenness. Hollow dots rest on fewer than five "
+        "curves or on a doubtful fit.",
         height=max(2.4, 0.9 + 0.17 * len(kcs)) if named else 4.2,
     )
     axes = chart.panel("Spikiness", "" if named else "KCs, by rank", grid="both")

@@ -8,6 +8,8 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
+from justlearned.stages.learning import learning_lines
+from justlearned.stages.summaries import spiky_curves_by
 from justlearned.tables.detector import overall_figures
 from justlearned.tables.results import Results
 
@@ -41,7 +43,7 @@ class Findings:
             ("curve_census", "example_steps"),
             ("kcs", "kc_totals", "learning_curves"),
             ("metrics", "calibration", "coefficients", "readings"),
-            ("students", "student_total", "problem_totals", "problems"),
+            ("students", "student_total", "problem_totals", "problems", "learning"),
         )
         with ThreadPoolExecutor(len(chains)) as pool:
             list(pool.map(lambda names: [getattr(self, name) for name in names], chains))
@@ -53,6 +55,11 @@ class Findings:
         latest = runs.orderBy(F.desc("run_number")).head(MOST_RUNS)
         began = next((at for at, run in enumerate(latest) if run["command"] == "run"), MOST_RUNS)
         return latest[: began + 1][::-1]
+
+    @cached_property
+    def learning(self) -> list[str]:
+        """What was found about learning, as a run's summary says it."""
+        return learning_lines(self._table("kc_summary"), self._table("problem_summary"))
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -99,8 +106,8 @@ class Findings:
 
     @cached_property
     def students(self) -> pd.DataFrame:
-        """A fixed sample of the students who have a spikiness, without their ids."""
-        measured = self._table("student_summary").where("spikiness IS NOT NULL")
+        """A fixed sample of students, without ids, over their curves that have a spikiness."""
+        measured = spiky_curves_by(self._table("curves"), "student_id")
         sample = measured.orderBy(F.xxhash64("student_id")).limit(MOST_STUDENTS)
         return _local(sample.select("spikiness", "final_knowledge", "percent_correct"))
 
@@ -119,7 +126,7 @@ class Findings:
         )
         counts = (
             "count(*) AS n",
-            "count(mastered_at) AS mastered",
+            "count_if(mastered) AS mastered",
             "sum(n_opportunities) AS steps",
             "coalesce(sum(practice_after_mastery), 0) AS steps_after_mastery",
         )
@@ -151,7 +158,12 @@ class Findings:
 
     @cached_property
     def problem_totals(self) -> Row:
-        totals = ("count(*) AS named", "count(effect) AS tested", "count_if(stands_out) AS notable")
+        totals = (
+            "count(*) AS named",
+            "count(effect) AS tested",
+            "count_if(stands_out) AS notable",
+            "median(effect_high - effect_low) / 2 AS margin",
+        )
         return self._table("problem_summary").selectExpr(*totals).collect()[0]
 
     @cached_property
@@ -175,7 +187,7 @@ class Findings:
 
     def _steps_where(self, wanted: Column) -> pd.DataFrame:
         steps = self._table("steps").where(wanted).where(f"opportunity <= {LONGEST_CURVE}")
-        shown = ("opportunity", "correct", "p_known_after", "p_j_label", "p_j")
+        shown = ("opportunity", "correct", "p_known_after", "p_j_label", "p_j", "p_j_adjusted")
         keyed = steps.selectExpr("student_id", "kc", "xxhash64(kc) AS key", *shown)
         return _local(keyed).sort_values("opportunity")
 

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from datetime import UTC
 from importlib.resources import files
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -77,13 +77,12 @@ def _drawn(chart: Callable[..., Chart], findings: Findings, **options: bool) -> 
 
 def _reading(run: Row) -> dict[str, Any]:
     """Files go by name alone, since a folder's path is nobody else's business."""
+    summary = dropwhile(lambda line: not line.startswith("Format:"), run["summary"])
     return {
         "command": run["command"],
         "date": run["finished"].astimezone(UTC).date(),
         "files": [source.replace("\\", "/").rpartition("/")[2] for source in run["inputs"]],
-        "lines": list(
-            takewhile(lambda line: not line.startswith(_SHOWN_ELSEWHERE), run["summary"])
-        ),
+        "lines": list(takewhile(lambda line: not line.startswith(_SHOWN_ELSEWHERE), summary)),
     }
 
 

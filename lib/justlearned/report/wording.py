@@ -11,6 +11,14 @@ MODELS = {
 PUBLISHED_R = {"paper": (0.446, 0.397), "paper_no_knowledge": (0.438, 0.301)}
 """On the paper's Cognitive Tutor and ASSISTments logs."""
 
+VERDICTS = {
+    "sudden": "sudden",
+    "gradual": "gradual",
+    "shape_unclear": "learning, shape unclear",
+    "no_learning": "no learning",
+    "cannot_tell": "cannot tell",
+}
+
 DOUBTS = {
     "few_students": "few students",
     "all_right": "every answer right",

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 from justlearned.errors import JustLearnedError
 from justlearned.settings.section import Section
 
-_COURSE = {
+_COURSE: dict[str, Any] = {
     "kcs": 12,
     "problems_per_kc": 12,
     "ability_sd": 0.75,
@@ -16,14 +16,16 @@ _COURSE = {
     "scaffold_share": 0.0,
     "mastery_stopping": False,
 }
-_EXACT_BKT = dict.fromkeys(("ability_sd", "talent_sd", "drift", "difficulty_sd", "scaffold_share"), 0.0)
+_EXACT_BKT = dict.fromkeys(
+    ("ability_sd", "talent_sd", "drift", "difficulty_sd", "scaffold_share"), 0.0
+)
 
 
 class World(Section):
     """Each field is a keyword of `simulate` and an option of the command."""
 
     course: bool = False
-    """Everyone does each problem once, and answers follow the adjusted model. It changes defaults."""
+    """Everyone does each problem once, answering by the adjusted model. It changes defaults."""
     kcs: int = Field(24, ge=1)
     """KCs in the curriculum. The nth is started about 1/n as often as the first."""
     problems_per_kc: int = Field(10, ge=1)

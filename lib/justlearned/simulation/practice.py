@@ -195,7 +195,9 @@ def _answer(student: Any, step: Any, progress: Any, curriculum: Curriculum, rule
     if second != NO_KC:
         strength = min(strength, progress[second]["strength"])
     student["drift"] += _normal(rules.drift)
-    edge = student["ability"] / (1 if rules.course else 2) + student["drift"] + progress[kc]["talent"]
+    edge = (
+        student["ability"] / (1 if rules.course else 2) + student["drift"] + progress[kc]["talent"]
+    )
     edge -= curriculum.difficulty[kc, step["problem"]]
     guess, slip = curriculum.guess[kc], curriculum.slip[kc]
     if rules.course:  # part of the way up is measured in log odds

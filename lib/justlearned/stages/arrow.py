@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from justlearned.kernels.arrays import Floats, Indices
@@ -27,7 +28,7 @@ def floats(rows: pa.Table, name: str) -> Floats:
     return np.array(rows[name].to_numpy(), np.float64)
 
 
-def rows_of(table: Table, columns: Mapping[str, Any]) -> pa.Table:
+def rows_of(table: Table, columns: "Mapping[str, Any] | pd.DataFrame") -> pa.Table:
     """The declared columns in their declared types, with null for NaN."""
     return pa.table(
         {

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 from pyspark.sql import DataFrame
 
-from justlearned.adjusted.model import AdjustedModel
 from justlearned.adjusted.tracing import trace_adjusted
 from justlearned.bkt.lookup import Parameters
 from justlearned.bkt.tracing import CONTEXT_COLUMNS, STEP_COLUMNS, trace_steps
@@ -60,9 +59,11 @@ def trace_knowledge(
 
     narrow, schema, adjusted_model = tracing_columns(steps, settings.bkt), TRACE_SCHEMA, None
     if adjusted:
-        narrow = with_items(tracing_columns(steps, settings.bkt, "problem", "step"), adjusted.adjusted_items)
+        narrow = with_items(
+            tracing_columns(steps, settings.bkt, "problem", "step"), adjusted.adjusted_items
+        )
         schema += f", {_ADJUSTED_SCHEMA}"
-        adjusted_model = AdjustedModel(adjusted.adjusted_params.toArrow().to_pylist())
+        adjusted_model = adjusted.load()
 
     def trace(bucket: pd.DataFrame) -> pd.DataFrame:
         traced = trace_steps(bucket, parameters, label)

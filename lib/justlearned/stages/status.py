@@ -13,7 +13,7 @@ SURE = 0.7
 
 
 def mastery_of(steps: Mapping[str, Floats], bounds: Indices, mastery: float) -> dict[str, Any]:
-    """The columns of `curves` on mastery. `steps` has curves end to end, which start at `bounds`."""
+    """The columns of `curves` on mastery. `steps` has curves end to end, split at `bounds`."""
     at_mastery = (steps["p_known_after"] >= mastery) & (_right_so_far(steps, bounds) > 0)
     mastered_at = _first_place(at_mastery, bounds)
     return {
@@ -65,7 +65,9 @@ def _likeliest_moment(p_j: Floats, bounds: Indices) -> tuple[Floats, Floats]:
 def _right_so_far(steps: Mapping[str, Floats], bounds: Indices) -> Floats:
     """At each step, the curve's right answers up to and including it."""
     running = np.cumsum(steps["correct"])
-    return np.asarray(running - np.repeat((running - steps["correct"])[bounds[:-1]], np.diff(bounds)))
+    return np.asarray(
+        running - np.repeat((running - steps["correct"])[bounds[:-1]], np.diff(bounds))
+    )
 
 
 def _first_place(holds: Any, bounds: Indices) -> Floats:

@@ -43,6 +43,8 @@ ADJUSTED_ITEMS = Table(
 ADJUSTED_FIELDS = (
     Field("p_j_adjusted", "double", "P(just learned) under the adjusted model, given all answers."),
     Field("p_known_adjusted", "double", "Its P(at the upper level now), given all answers."),
-    Field("p_correct_adjusted", "double", "Its P(this answer is right), from earlier answers only."),
+    Field(
+        "p_correct_adjusted", "double", "Its P(this answer is right), from earlier answers only."
+    ),
     Field("ability_elsewhere", "double", "The student's ability in logits, from all other KCs."),
 )

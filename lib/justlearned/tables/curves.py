@@ -95,7 +95,12 @@ KC_SUMMARY = Table(
     "kc_summary",
     "KC",
     ("kc",),
-    (KC, Field("n_students", "bigint", "The students who practised it."), *_SUMMARY, *VERDICT_FIELDS),
+    (
+        KC,
+        Field("n_students", "bigint", "The students who practised it."),
+        *_SUMMARY,
+        *VERDICT_FIELDS,
+    ),
 )
 
 STUDENT_SUMMARY = Table(

@@ -93,7 +93,7 @@ METRICS = Table(
     "figure",
     ("model", "metric", "fold"),
     (
-        MODEL,
+        Field("model", "string", "A detector. `validate` adds adjusted and outcomes."),
         Field("metric", "string", "The figure's name. docs/detector.md lists them."),
         Field("fold", "int", "The held-out fold. Null for the overall figure."),
         Field("value", "double", "The figure."),

@@ -39,7 +39,7 @@ _PATHS = _KNEW + 1
 
 @compiled
 def trace_climbs(curves: Curves, odds: Floats, values: Floats, found: Posterior) -> None:
-    """Fills in the log-likelihood, scores and residuals of `found`. `odds` is exp(ease), by step."""
+    """Fills in the log-likelihood, scores and residuals of `found`. `odds` is as for jumps."""
     starts, correct, ability = curves
     talents, gap = talent_odds(values), values[GAP]
     surprises, weights = np.empty((_PATHS * LONGEST_CURVE, WIDTH)), np.empty((_PATHS, WIDTH))

@@ -15,7 +15,7 @@ from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.compiled import compiled
 
 LEAST_GAP = 1.5
-"""A smaller step up cannot be told from chance, so a model that allowed one would find it anywhere."""
+"""A smaller step up cannot be told from chance, so the model would find one anywhere."""
 _LOG_OPPORTUNITY = np.log(np.arange(1.0, LONGEST_CURVE + 1))
 
 

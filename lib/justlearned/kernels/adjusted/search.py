@@ -69,7 +69,7 @@ def _preconditioner(objective: Objective, found: Posterior) -> Floats:
 def _direction(
     gradient: Floats, scale: Floats, moves: Floats, changes: Floats, n_moves: int
 ) -> Floats:
-    """Nocedal's two-loop recursion, over the latest moves and the changes in gradient along them."""
+    """Nocedal's two-loop recursion, over the latest moves and the gradient's changes along them."""
     direction, amounts = np.zeros(len(gradient)), np.empty(_MEMORY)
     _add(direction, -1.0, gradient)
     oldest = max(0, n_moves - _MEMORY)
