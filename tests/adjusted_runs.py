@@ -10,7 +10,7 @@ import pyarrow as pa
 from scipy import stats
 
 import justlearned
-from bkt_truth import model_from
+from bkt_truth import assist09, model_from
 from justlearned.adjusted import fitting
 from justlearned.adjusted.model import AdjustedModel
 from justlearned.adjusted.problems import judge_problems, sum_problems
@@ -25,6 +25,12 @@ from justlearned.stages.curves import measure_bucket
 CURVE = ["student_id", "kc"]
 KEY = [*CURVE, "opportunity"]
 ORDERS = ("random", "easy_to_hard", "hard_to_easy")
+SHAPE_WORLDS = {
+    "sudden": {"course": True},
+    "gradual": {"course": True, "gradual": True},
+    "none": {"course": True, "learning": False},
+    "streaks": {"course": True, "learning": False, "streaks": 0.25},
+}
 
 
 def simulated_steps(folder, students, seed, **world):
@@ -36,6 +42,25 @@ def simulated_steps(folder, students, seed, **world):
     steps["opportunity"] = steps.groupby(CURVE).cumcount() + 1
     steps = steps[[*KEY, "step_number", "problem", "step", "correct"]].astype({"correct": int})
     return hashed(steps.merge(pd.read_csv(truth, engine="pyarrow"), on=KEY))
+
+
+def mixed_course(folder, students, seed, n_flat, **world):
+    """A course in which nobody learns the first few KCs. One seed gives both halves' students."""
+    learned, flat = (
+        simulated_steps(folder, students, seed, course=True, learning=learning, **world)
+        for learning in (True, False)
+    )
+    kcs = sorted(set(flat["kc"]))[:n_flat]
+    flat = flat[flat["kc"].isin(kcs)].assign(step_number=flat["step_number"] + 10**7, is_flat=True)
+    return pd.concat(
+        [learned[~learned["kc"].isin(kcs)].assign(is_flat=False), flat], ignore_index=True
+    )
+
+
+def assist09_steps(shared):
+    log = assist09(shared).astype({"student_id": str, "kc": str})
+    opportunity = log.groupby(CURVE).cumcount() + 1
+    return hashed(log.assign(step=None, step_number=log.index, opportunity=opportunity))
 
 
 def hashed(steps):
@@ -82,12 +107,14 @@ def verdicts_of(steps):
     return judge_kcs(traced(steps))
 
 
+def wrong_verdicts(verdicts, truth):
+    right = [truth, "shape_unclear"] if truth in ("sudden", "gradual") else ["no_learning"]
+    return ~verdicts.isin([*right, "cannot_tell"])
+
+
 def problems_of(steps):
-    return pd.DataFrame(
-        judge_problems(
-            sum_problems(traced(steps).assign(stratum=0, p_correct=0.5)).reset_index(drop=True)
-        )
-    )
+    sums = sum_problems(traced(steps).assign(stratum=0, p_correct=0.5))
+    return judge_problems(sums.reset_index(drop=True))
 
 
 def shuffled(steps, seed):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from bkt_truth import NAMES, assist09, log_of, losses, model_from, simulated, traced
+from bkt_truth import NAMES, assist09, log_of, losses, model_from, model_of, simulated, traced
 from justlearned.bkt import fit_bkt, fit_bkt_tables
 from justlearned.settings import load_settings
 from justlearned.settings.knowledge import BktSettings
@@ -251,6 +251,55 @@ def test_doubtful_kcs_are_flagged(sequences, flag):
     fitted = fit_one(log_of(sequences), max_guess=1, max_slip=1)
     assert flag in fitted["flags"].split(",")
     assert fitted.doubtful
+
+
+def limit_under_errors(fitted):
+    steps = traced(log_of(["0" * 300]), model_of(fitted[NAMES].tolist()))
+    return steps["p_known_after"].iloc[-1]
+
+
+RISES_THEN_SLIPS = ["0110", "0101", "0111", "0011", "0111"] * 8
+
+
+@pytest.mark.parametrize("options", [{}, {"objective": "squared_error"}, {"fixed": {"slip": 0.3}}])
+def test_errors_cannot_lead_the_default_fit_to_mastery(options):
+    fitted = fit_bkt(log_of(RISES_THEN_SLIPS), **options).iloc[0]
+    assert limit_under_errors(fitted) == pytest.approx(0.8)
+    assert "learn_on_bound" in fitted["flags"]
+    assert not fitted.doubtful
+
+
+@pytest.mark.parametrize(
+    "options", [{"shrinkage": 0}, {"search": "grid"}, {"fixed": {"learn": 0.9, "slip": 0.25}}]
+)
+def test_an_unconstrained_fit_that_they_can_is_doubtful(options):
+    fitted = fit_bkt(log_of(RISES_THEN_SLIPS), **options).iloc[0]
+    assert limit_under_errors(fitted) > 0.95
+    assert "errors_reach_mastery" in fitted["flags"]
+    assert fitted.doubtful
+
+
+def test_the_constrained_fit_agrees_with_scipy():
+    log = log_of(RISES_THEN_SLIPS)
+    tables = fit_bkt_tables(log)
+    pooled = tables.class_params.value[:4].to_numpy(float)
+
+    def loss(x):
+        imagined = pooled * np.log(x) + (1 - pooled) * np.log1p(-x)
+        return losses(sequences_in(log), *x)[0] - 5 * imagined.sum()
+
+    limit = {"type": "ineq", "fun": lambda x: 0.8 - x[1] * (1 - x[2]) / (1 - x[2] - x[3])}
+    bounds = [(0.001, 0.999)] * 2 + [(0.001, 0.3)] * 2
+    theirs = minimize(loss, [0.1, 0.4, 0.1, 0.2], bounds=bounds, constraints=limit)
+    assert loss(tables.kc_params[FOUR].to_numpy()[0]) == pytest.approx(theirs.fun, abs=0.02)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.text("01", min_size=1, max_size=9), min_size=1, max_size=5), st.booleans())
+def test_no_log_lets_errors_reach_mastery_by_default(sequences, forgetting):
+    tables = fit_bkt_tables(log_of(sequences * 20), forgetting=forgetting)
+    pooled = tables.class_params.set_index("parameter")["value"]
+    assert max(map(limit_under_errors, (tables.kc_params.iloc[0], pooled))) < 0.8 + 1e-3
 
 
 def test_a_bound_is_only_noted():

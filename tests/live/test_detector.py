@@ -10,6 +10,7 @@ from justlearned.errors import JustLearnedError
 from stored import read, saved
 
 KEY = ["student_id", "kc", "opportunity"]
+VALUES = ["p_known_after", "p_j", "p_correct_adjusted"]
 
 
 def assert_replay_equals_batch(rows, results):
@@ -21,11 +22,11 @@ def assert_replay_equals_batch(rows, results):
             live.restore(state)
         student = row.get("student_id") or row["user_id"]
         for found in live.observe(row):
-            last[student, found.kc, found.opportunity] = (found.p_known_after, found.p_j)
+            last[student, found.kc, found.opportunity] = [getattr(found, name) for name in VALUES]
     replayed = pd.DataFrame([(*key, *values) for key, values in sorted(last.items())])
     steps = read(results, "steps")
     assert (steps["p_j"] - steps["p_j_bkt"]).abs().max() > 0.001, "the features would go untested"
-    batch = steps[[*KEY, "p_known_after", "p_j"]]
+    batch = steps[[*KEY, *VALUES]]
     replayed = replayed.set_axis(batch.columns, axis=1)
     pd.testing.assert_frame_equal(replayed, batch, rtol=0, atol=1e-9, check_dtype=False)
 

@@ -12,7 +12,9 @@ from justlearned.tables.destination import destination_of
 from stored import read
 
 
-@pytest.mark.parametrize("only", [["forgetting"], pytest.param([], marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "only", [["forgetting", "adjusted"], pytest.param([], marks=pytest.mark.slow)]
+)
 def test_compare_writes_a_row_for_each_variant(plain_run, tmp_path, only):
     out = shutil.copytree(plain_run, tmp_path / "results")
     justlearned.compare(out, {"detector": {"folds": 2}}, only)
@@ -23,6 +25,8 @@ def test_compare_writes_a_row_for_each_variant(plain_run, tmp_path, only):
     assert in_sample < table.loc["standard", "rmse"] < in_sample + 0.03
     assert table["auc"].between(0.55, 0.9).all()
     assert table["log_loss"].is_unique
+    in_sample = ((steps["correct"] - steps["p_correct_adjusted"]) ** 2).mean() ** 0.5
+    assert in_sample < table.loc["adjusted", "rmse"] < table.loc["standard", "rmse"]
 
 
 @pytest.mark.slow

@@ -92,6 +92,7 @@ def test_later_answers_change_no_earlier_feature_or_score(plain_log, plain_run, 
     changed, original = read(tmp_path / "out", "steps"), read(plain_run, "steps")
     earlier = ~changed["problem"].str.endswith("changed")
     future = ("p_j_label", "p_j_hindsight", "p_known_hindsight", *TRAINING_ONLY)
+    future += ("p_j_adjusted", "p_known_adjusted", "ability_elsewhere")
     columns = [name for name in STEPS.names if name not in future]
     key = ["student_id", "kc", "opportunity"]
     same = original.merge(changed.loc[earlier, key])

@@ -19,16 +19,20 @@ def test_a_score_that_is_percent_correct_leaves_the_curves_nothing_to_add(demo_r
     noise = np.random.default_rng(0).normal(size=len(students)) * students["percent_correct"].std()
     scores = students[["student_id"]].assign(score=students["percent_correct"] + noise / 10)
     scores.loc[0, "student_id"] = "nobody"
-    justlearned.validate(out, saved(scores, tmp_path / "scores.csv"))
+    scores.loc[1:2, "score"] = -999
+    run = justlearned.validate(out, saved(scores, tmp_path / "scores.csv")).run
+    assert "Scores of -999 were taken to mean no score: 2." in run.summary
     found = figures(out, "outcomes")
     counts = [found[f"n_{what}"] for what in ("students", "ids_not_in_log", "students_not_in_file")]
-    assert counts == [59, 1, 1]
-    expected = scores["score"][1:].corr(students["percent_correct"][1:])
+    assert counts == [57, 1, 1]
+    expected = scores["score"][3:].corr(students["percent_correct"][3:])
     assert found["percent_correct_r"] == pytest.approx(expected)
     assert abs(found["added_r"]) < 0.01
     detector, before = figures(out, "enhanced"), figures(demo_run.destination, "enhanced")
     assert -1 < detector.pop("spikiness_knowledge_r_shuffled") < 1
     assert detector == before
+    verdicts = figures(out, "adjusted")
+    assert verdicts["kcs_with_learning"] > verdicts["kcs_with_learning_shuffled"] == 0
 
 
 def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
@@ -56,7 +60,7 @@ def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
 )
 def test_scores_are_read_however_they_were_saved(tmp_path, text):
     (tmp_path / "scores").write_bytes(text.encode())
-    assert read_scores(tmp_path / "scores", InputSettings()) == {"007": 1.5, "b": None}
+    assert read_scores(tmp_path / "scores", InputSettings()).by_student == {"007": 1.5, "b": None}
 
 
 @pytest.mark.parametrize(
@@ -71,3 +75,32 @@ def test_doubtful_scores_are_refused(tmp_path, text, message):
     (tmp_path / "scores").write_text(text)
     with pytest.raises(JustLearnedError, match=message):
         read_scores(tmp_path / "scores", InputSettings())
+
+
+def scores_from(tmp_path, values, missing=None):
+    rows = "".join(f"s{number},{value}\n" for number, value in enumerate(values))
+    (tmp_path / "scores").write_text(f"student_id,score\n{rows}")
+    return list(read_scores(tmp_path / "scores", InputSettings(), missing).by_student.values())
+
+
+@pytest.mark.parametrize(
+    ("real", "codes"),
+    [
+        ([0, 40, 99, 100], ["-999", "-999.0", "-99", "-98", "999", "9999"]),
+        ([-2.5, -1, 0.3, 2], ["-99", "-999", "999"]),
+        ([61, 77, 88, 97, 99], []),
+        ([77, 88, 99], ["-999"]),
+        ([0, 1], ["-999"]),
+        ([450, 777, 999, 1500], ["-9999"]),
+    ],
+)
+def test_codes_for_no_score_are_not_scores(tmp_path, real, codes):
+    assert scores_from(tmp_path, real + codes) == real + [None] * len(codes)
+
+
+@pytest.mark.parametrize(("real", "code"), [([0, 50, 100], -1), ([2, 30], 99), ([200, 800], 999)])
+def test_a_number_that_may_be_a_code_is_refused_and_either_remedy_works(tmp_path, real, code):
+    with pytest.raises(JustLearnedError, match=f"--missing={code}.*--missing=none"):
+        scores_from(tmp_path, [*real, code])
+    assert scores_from(tmp_path, [*real, code], [str(code)]) == [*real, None]
+    assert scores_from(tmp_path, [*real, code], []) == [*real, code]

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 from justlearned.commands import simulate as command
 from justlearned.errors import JustLearnedError
@@ -117,3 +118,40 @@ def test_bad_options_are_named(tmp_path, monkeypatch, options, cause):
 def test_the_manual_lists_every_option():
     manual = (Path(__file__).parents[2] / "docs/simulator.md").read_text(encoding="utf-8")
     assert all(field.description in manual for field in World.model_fields.values())
+
+
+def test_a_course_follows_its_true_chances(answers):
+    rows, _ = answers(1500, course=True, kcs=4)
+    assert set(rows.groupby(["student_id", "kc"]).size()) == {12}
+    chance = rows["true_guess"].where(rows["known"] == 0, 1 - rows["true_slip"])
+    by_tenth = (rows["correct"] - chance).groupby(pd.qcut(chance, 10), observed=True).mean()
+    assert by_tenth.abs().max() < 0.02
+    first, unknown = rows.query("opportunity == 1"), rows.query("known == 0")
+    assert first["known"].mean() == pytest.approx(first["true_prior"].mean(), abs=0.02)
+    assert unknown["learned"].mean() == pytest.approx(unknown["true_learn"].mean(), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("world", "change", "moves"),
+    [
+        ({"order": "hard_to_easy"}, 0.3, False),
+        ({"order": "easy_to_hard"}, -0.3, False),
+        ({"order": "hard_to_easy", "out_of_turn": 1}, 0, False),
+        ({"streaks": 0.3}, 0, True),
+    ],
+)
+def test_without_learning_only_the_order_moves_the_share_correct(answers, world, change, moves):
+    rows, _ = answers(600, course=True, learning=False, difficulty_sd=0, **world)
+    shares = rows.groupby("opportunity")["correct"].mean()
+    assert shares[12] - shares[1] == pytest.approx(change, abs=0.04)
+    assert rows["learned"].any() == moves
+
+
+@pytest.mark.parametrize(
+    ("world", "spread"), [({}, 0), ({"talent_sd": 0.5}, 0.5), ({"drift": 0.1}, 0.35)]
+)
+def test_talent_and_drift_spread_the_answers(answers, world, spread):
+    alike = {"ability_sd": 0, "talent_sd": 0, "difficulty_sd": 0}
+    rows, _ = answers(1000, course=True, kcs=1, **alike | world)
+    last = rows.query("opportunity == 12")["true_guess"]
+    assert logit(last).std() == pytest.approx(spread, abs=0.04)

@@ -9,7 +9,7 @@ from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summa
 
 SCHEMA = (
     "student_id string, kc string, opportunity int, correct int, p_j double, p_j_label double, "
-    "p_known_after double, p_j_hindsight double, p_known_hindsight double"
+    "p_known_after double, p_j_adjusted double, p_known_adjusted double"
 )
 SPIKE = [
     (1, 0, 0.1, 0.4, 0.2, 0.10, 0.05),
@@ -26,7 +26,9 @@ def steps(spark):
     rows = [("ann", "a", *row) for row in reversed(SPIKE)]
     rows += [("ann", "b", 1, 1, 0.3, None, 0.5, 0.1, 0.6)]
     rows += [("bob", "a", n, 1, 0.0, 0.0, 0.7, 0.0, 1.0) for n in range(1, 7)]
-    return spark.createDataFrame(pd.DataFrame(rows, dtype=object), SCHEMA)
+    return spark.createDataFrame(pd.DataFrame(rows, dtype=object), SCHEMA).selectExpr(
+        "*", "p_known_adjusted AS p_known_hindsight"
+    )
 
 
 def by_key(frame, *key):
@@ -42,7 +44,13 @@ def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
             **{"final_knowledge": 0.99, "scored_by": "enhanced", "spikiness": 3, "area": 1.2},
             **{"shape": "single_spike", "n_peaks": 1, "peak_at": 3, "peak_height": 0.6},
             **{"peak_distance": None, "mastered_at": 4, "practice_after_mastery": 2},
-            **{"moment_of_learning": 3, "p_moment": 0.45},
+            **{
+                "moment_of_learning": 3,
+                "p_moment": 0.45,
+                "status": "learned",
+                "mastered": True,
+                "p_learned": 0.87,
+            },
             **{"p_known_from_start": 0.05, "p_never_learned": 0.08},
         }
     )
@@ -54,7 +62,13 @@ def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
     assert ann == pytest.approx(
         {
             **{"student_id": "ann", "n_kcs": 2, "n_steps": 7, "percent_correct": 400 / 7},
-            **{"n_curves": 1, "spikiness": 3, "final_knowledge": 0.99},
+            **{"n_curves": 1, "spikiness": 3, "final_knowledge": (0.99 + 0.5) / 2},
+            **{
+                "percent_learned": 50,
+                "percent_knew_it": 0,
+                "percent_not_yet": 0,
+                "p_learned": 0.87 / 2,
+            },
             **{"percent_mastered": 50, "practice_after_mastery": 2},
         }
     )
@@ -70,9 +84,12 @@ def test_a_curve_of_labels_ends_with_the_last_label(steps):
 
 
 def metrics_of(spark, values):
-    schema = "spikiness double, final_knowledge double, percent_correct double"
-    summary = spark.createDataFrame(pd.DataFrame(values, columns=list("abc")), schema)
-    return spikiness_metrics(summary, summary)
+    """Each student has one curve with these values, and a short one that must count for nothing."""
+    schema = "spikiness double, final_knowledge double, n_correct double, student_id string"
+    rows = pd.DataFrame(values, columns=list("abc")).assign(d=lambda rows: rows.index.astype(str))
+    short = rows.assign(a=np.nan, b=rows.index % 3 / 2, c=rows.index % 2 * 100.0)
+    curves = spark.createDataFrame(pd.concat([rows, short]), schema)
+    return spikiness_metrics(curves.selectExpr("*", "student_id AS kc", "100 AS n_opportunities"))
 
 
 def test_the_link_with_knowledge_matches_scipy(spark):

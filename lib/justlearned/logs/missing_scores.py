@@ -12,6 +12,8 @@ def missing_codes(scores: Collection[float], source: str) -> set[float]:
     """The customary codes that plainly are not scores. Refuses one that may be either."""
     suspects = {s for s in scores if s.is_integer() and _CUSTOMARY.fullmatch(str(int(s)))}
     others = set(scores) - suspects
+    if len(others) < 2:  # a few marks out of 100 may all look like codes
+        others = {score for score in scores if 0 <= score <= 100}
     if len(others) < 2:
         return set()
     low, high = min(others), max(others)
@@ -19,7 +21,7 @@ def missing_codes(scores: Collection[float], source: str) -> set[float]:
     for suspect in sorted(suspects):
         ranges_away = max(low - suspect, suspect - high) / (high - low)
         wrong_sign = suspect < 0 <= low
-        if abs(suspect) > 9 and (wrong_sign or (abs(suspect) > 100 and ranges_away > 1)):
+        if (wrong_sign and suspect < -9) or (ranges_away > 1 and not -9 <= suspect <= 99):
             codes.add(suspect)
         elif wrong_sign or ranges_away > (0 if abs(suspect) > 100 else 0.5):
             raise JustLearnedError(

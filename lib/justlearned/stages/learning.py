@@ -7,17 +7,17 @@ from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from justlearned.adjusted.verdicts import LEARNING_VERDICTS
+from justlearned.stages.status import STATUSES
 
 NEEDS_REFIT = (
     "This model predates the adjusted model, so statuses, verdicts and new moments of learning are "
     "null. To get them, refit: `justlearned run --out DIR`, with no LOG."
 )
 _SHAPES = dict(zip(LEARNING_VERDICTS, ("sudden", "gradual", "of unclear shape"), strict=True))
-_STATUSES = ("learned", "knew_it", "not_yet")
 
 
 def learning_lines(kc_summary: DataFrame, problem_summary: DataFrame) -> list[str]:
-    curves = (f"sum(round(percent_{each} * n_students / 100)) AS {each}" for each in _STATUSES)
+    curves = (f"sum(round(percent_{each} * n_students / 100)) AS {each}" for each in STATUSES)
     totals = ("count(*) AS kcs", "sum(n_students) AS curves", *curves)
     groups = kc_summary.groupBy("verdict", "verdict_reason").agg(*map(F.expr, totals)).collect()
     if any(group["verdict"] is None for group in groups):
@@ -41,7 +41,7 @@ def _kcs(groups: list[Row]) -> Iterator[str]:
 
 
 def _curves(groups: list[Row]) -> str:
-    n_curves, *counts = (int(sum(g[name] for g in groups)) for name in ("curves", *_STATUSES))
+    n_curves, *counts = (int(sum(g[name] for g in groups)) for name in ("curves", *STATUSES))
     learned, knew_it, not_yet, unclear = (
         f"{count:,} ({count / n_curves:.0%})" for count in (*counts, n_curves - sum(counts))
     )
@@ -64,8 +64,10 @@ def _problems(problems: DataFrame) -> str:
         return "The log names no problems, so easier problems later on would look like learning."
     if not n_tested:
         return "Too few students met the problems in varied orders to test which ones teach."
-    found = f"Teaching more than the KC's others: {n_more:,}. Less: {n_less:,}"
+    found = "None stood out."
+    if n_more + n_less:
+        found = f"Teaching more than their KC's others: {n_more:,}. Less: {n_less:,}."
     return (
-        f"Problems tested: {n_tested:,} of {n_named:,}. {found if n_more + n_less else 'None stood out'}. "
-        f"A typical one could change the chance of learning by {50 * width:.0f} points unnoticed."
+        f"Problems tested: {n_tested:,} of {n_named:,}. {found} Effects on the chance of learning "
+        f"are typically known to within {50 * width:.0f} points, so smaller ones could not be seen."
     )

@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from justlearned.kernels.arrays import Floats, Indices
 
+STATUSES = ("learned", "knew_it", "not_yet")
+"""A curve with none of these is unclear."""
 SURE = 0.7
 """The probability from which a status is given."""
 
@@ -44,7 +46,7 @@ def status_of(steps: Mapping[str, Floats], bounds: Indices, mastered: Any) -> di
     knew_it = (bkt_knew >= SURE) & (from_start >= 0.5) & (2 * n_right >= n_steps)
     still_low = np.maximum(1 - bkt_knows, never) >= SURE
     not_yet = still_low & ~mastered & (n_right < n_steps)
-    status = np.select([learned, knew_it, not_yet], ["learned", "knew_it", "not_yet"], "unclear")
+    status = np.select([learned, knew_it, not_yet], STATUSES, "unclear")
     return {
         "status": pa.array(status, mask=np.isnan(from_start)),
         "moment_of_learning": np.where(learned, moment, np.nan),

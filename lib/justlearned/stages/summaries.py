@@ -9,18 +9,22 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from scipy.special import fdtrc
 
+from justlearned.stages.status import STATUSES
+
+_RELATED = {
+    "spikiness": "avg(spikiness) AS spikiness",
+    "final_knowledge": "avg(final_knowledge) AS final_knowledge",
+    "percent_correct": "100 * sum(n_correct) / sum(n_opportunities) AS percent_correct",
+}
 _AGGREGATES = (
+    *_RELATED.values(),
     "sum(n_opportunities) AS n_steps",
-    "100 * sum(n_correct) / sum(n_opportunities) AS percent_correct",
     "count(spikiness) AS n_curves",
-    "avg(spikiness) AS spikiness",
-    "avg(final_knowledge) AS final_knowledge",
     "100 * avg(int(mastered)) AS percent_mastered",
     "avg(practice_after_mastery) AS practice_after_mastery",
-    *(f"100 * avg(int(status = '{s}')) AS percent_{s}" for s in ("learned", "knew_it", "not_yet")),
+    *(f"100 * avg(int(status = '{s}')) AS percent_{s}" for s in STATUSES),
     "avg(p_learned) AS p_learned",
 )
-_RELATED = ("spikiness", "final_knowledge", "percent_correct")
 _ROUNDING = 1e-12
 
 
@@ -35,7 +39,7 @@ def summarise_students(curves: DataFrame) -> DataFrame:
 def spiky_curves_by(curves: DataFrame, column: str) -> DataFrame:
     """Spikiness, final knowledge and percent correct, all over the curves that have a spikiness."""
     measured = curves.where("spikiness IS NOT NULL").groupBy(column)
-    return measured.agg(*map(F.expr, _AGGREGATES)).select(column, *_RELATED)
+    return measured.agg(*map(F.expr, _RELATED.values()))
 
 
 def spikiness_metrics(curves: DataFrame) -> dict[str, float]:
