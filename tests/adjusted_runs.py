@@ -168,6 +168,8 @@ def against_truth(steps):
             "bkt_auc": auc(steps["p_j_hindsight"], steps["learned"]),
             "precision": did_learn[called].mean(),
             "recall": called[did_learn].mean(),
+            "knew_it": known.first().reindex(curves.index)[curves["status"] == "knew_it"].mean(),
+            "not_yet": 1 - known.last().reindex(curves.index)[curves["status"] == "not_yet"].mean(),
         }
         if "true_learn" in steps:
             figures["true_auc"] = auc(true_p_j(steps), steps["learned"])

@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +24,7 @@ from measuring import command, measure, ratio
 from timed_logs import KCS, REAL, SEED, repeated, simulated
 
 import justlearned
+from adjusted_runs import CURVE, assist09_steps, fitted, simulated_steps
 from clusters import standalone_cluster, submit_command
 from stored import read
 
@@ -88,6 +91,28 @@ def real(folder):
         ("geometry_transactions.txt", "Textbook", 20_000_000),
     ):
         against_floor(repeated(folder, name, rows), f"{name}, {rows:,}", "--kc-model", kc_model)
+
+
+def adjusted(folder):
+    """What the adjusted model's fit and the verdicts cost."""
+    logs = {"simulated": simulated_steps(folder, 800, SEED, kcs=KCS, steps_per_student=400)}
+    if REAL.is_dir():
+        logs["ASSISTments 2009"] = assist09_steps(REAL.parents[1])
+    for name, steps in logs.items():
+        fits = (partial(justlearned.fit_bkt, steps[[*CURVE, "correct"]]), partial(fitted, steps))
+        plain, ours = (min(timeit.repeat(fit, number=1, repeat=5)) for fit in fits)
+        print(f"* adjusted fit / fit_bkt, {name}: {ours / plain:.1f} (target: at most 10)")
+    shapes = {
+        "600k": (600_000, {}),
+        "5M": (5_000_000, {}),
+        "5M skewed": (5_000_000, {"largest_kc_share": 0.5}),
+    }
+    for name, (rows, world) in shapes.items():
+        whole, out = run(name, simulated(folder, f"{name}.txt", rows, **world).path)
+        stages = dict(read(out, "runs")["stage_seconds"][0])
+        added = stages["adjusted model"] + stages["verdicts"]
+        print(f"* adjusted stage / bkt stage: {stages['adjusted model'] / stages['bkt']:.1f}")
+        print(f"* with verdicts / the rest: {added / (whole.seconds - added):.2f} (target: 0.15)")
 
 
 def peer(folder):
@@ -164,7 +189,7 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, small, large, real, peer, skew, commands, executors, live)
+SECTIONS = (fit, small, large, real, adjusted, peer, skew, commands, executors, live)
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

@@ -1,7 +1,8 @@
 """Prints the tables of docs/paper.md, docs/detector.md and docs/evidence.md.
 
-    .venv/bin/python tests/benchmarks/evidence.py [truth] [real] [paper] [remedies] [posttest]
+    .venv/bin/python tests/benchmarks/evidence.py [SECTION...]
 
+The sections are truth, real, learning, compare, paper, remedies and posttest.
 All but `truth` need the real logs in ../shared. Nothing here is timed, and every seed is fixed.
 """
 
@@ -37,6 +38,11 @@ LOGS = {
     "Two skills": ("assistments/2009_two_skills.csv", None, []),
     "Cognitive Tutor": ("kdd/cognitive_tutor.csv", None, []),
 }
+SMALL_LOGS = {
+    "Fifteen students": ("assistments/2009_fifteen_students.csv", None, []),
+    "Tones": ("datashop/tones_transactions.txt", None, ["input.kc_model=Default"]),
+    "Dataset 96": ("datashop/ds96_transactions.txt", None, ["input.kc_model=Default"]),
+}
 WORLDS = {
     "exact BKT": {"exact_bkt": True},
     "ability and difficulty": {},
@@ -51,7 +57,7 @@ def row(*cells):
 
 
 def run(folder, log, preset=None, more=()):
-    pattern, columns, assignments = LOGS[log]
+    pattern, columns, assignments = (LOGS | SMALL_LOGS)[log]
     out = folder / " ".join([log, preset or "", *more]).strip()
     if not out.exists():
         config = ROOT / f"conf/columns/{columns}.toml" if columns else None
@@ -100,7 +106,7 @@ def truth(folder):
 
 
 def real(folder):
-    for log in LOGS:
+    for log in LOGS | SMALL_LOGS:
         out = run(folder, log)
         own = figures(out, "enhanced")
         others = (figures(out, model) for model in ("paper", "bkt_only"))
@@ -114,6 +120,30 @@ def real(folder):
     for log in LOGS:
         own = figures(justlearned.validate(run(folder, log)).destination, "enhanced")
         row(log, *(own.get(f"spikiness_knowledge_{n}") for n in ("r", "r_shuffled", "partial_r")))
+
+
+def learning(folder):
+    verdicts = ("sudden", "gradual", "shape_unclear", "no_learning", "cannot_tell")
+    statuses = ("learned", "knew_it", "not_yet", "unclear")
+    row("", *verdicts, "shuffled", *statuses, "credited with no right answer")
+    for log in LOGS | SMALL_LOGS:
+        out = run(folder, log)
+        if not figures(out, "adjusted"):
+            justlearned.validate(out)
+        kcs, curves = read(out, "kc_summary"), read(out, "curves")
+        credited = curves["status"].isin(statuses[:2]) | curves["mastered_at"].notna()
+        row(
+            log,
+            *((kcs["verdict"] == verdict).sum() for verdict in verdicts),
+            int(figures(out, "adjusted")["kcs_with_learning_shuffled"]),
+            *(f"{(curves['status'] == status).mean():.0%}" for status in statuses),
+            (credited & (curves["n_correct"] == 0)).sum(),
+        )
+
+
+def compare(folder):
+    for log in list(LOGS)[:3]:
+        print(log, *justlearned.compare(run(folder, log)).run.summary, sep="\n")
 
 
 def paper(folder):
@@ -161,7 +191,9 @@ def posttest(folder):
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (truth, real, paper, remedies, posttest)}
+    sections = {
+        each.__name__: each for each in (truth, real, learning, compare, paper, remedies, posttest)
+    }
     with tempfile.TemporaryDirectory() as scratch:
         for section in sys.argv[1:] or sections:
             print(f"\n{section}", flush=True)

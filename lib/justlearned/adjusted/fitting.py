@@ -12,7 +12,7 @@ from justlearned.adjusted.fit import Fit, fit
 from justlearned.adjusted.model import KcModel
 from justlearned.adjusted.practice import Practice, in_sample, practice_by
 from justlearned.adjusted.priors import VAGUE_MEANS, kc_prior, pooled_prior, standalone_prior
-from justlearned.kernels.adjusted.model import N_VALUES, SUDDEN
+from justlearned.kernels.adjusted.model import GAP, LEARN, N_VALUES, SUDDEN
 from justlearned.kernels.adjusted.objective import values_at
 from justlearned.kernels.arrays import Floats
 
@@ -22,6 +22,8 @@ MOST_KC_STEPS = 400_000
 FEWEST_TO_STAND_ALONE = 20
 STANDING_ALONE_COST = 2.0
 """How much better, in nats, a KC's fit under the vague priors must be, since they allow more."""
+_WELL_SHUFFLED = 0.75
+_FLAT_START = (0.3, -5.0)
 
 
 @dataclass(frozen=True)
@@ -94,5 +96,12 @@ def _fit_kc(practice: Practice, share_correct: float, pooled: Pooled) -> Fit:
     like_the_rest = fit(practice, SUDDEN, prior)
     if len(practice.curves.ability) < FEWEST_TO_STAND_ALONE:
         return like_the_rest
-    alone = fit(practice, SUDDEN, standalone_prior(practice, SUDDEN))
+    vague = standalone_prior(practice, SUDDEN)
+    fits = [fit(practice, SUDDEN, vague)]
+    if practice.variety_of_order < _WELL_SHUFFLED:
+        # "Nobody learns" and "everyone learns at once" can then both be optima.
+        flat = np.concatenate([vague.mean, vague.ease])
+        flat[[GAP, LEARN]] = _FLAT_START
+        fits.append(fit(practice, SUDDEN, vague, flat))
+    alone = min(fits, key=lambda each: each.loss)
     return alone if alone.loss + STANDING_ALONE_COST < like_the_rest.loss else like_the_rest

@@ -42,6 +42,15 @@ class Practice:
         """Each step's curve, from 0."""
         return np.cumsum(self.place == 0, dtype=np.int64) - np.int64(1)
 
+    @property
+    def variety_of_order(self) -> float:
+        """The share of the variance of place that lies within items: 0 if fixed, 1 if random."""
+        visits = np.bincount(self.item)
+        usual_place = np.bincount(self.item, self.place) / np.maximum(visits, 1)
+        within = np.square(self.place - usual_place[self.item]).sum()
+        if_random = (len(self) - np.count_nonzero(visits)) * self.place.var()
+        return float(within / if_random) if if_random else 1.0
+
     def where(self, selected: NDArray[np.bool_]) -> "Practice":
         """Some of the steps. Items keep their numbers."""
         by_step = ("row", "place", "item", "correct", "ability")

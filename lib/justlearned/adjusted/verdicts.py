@@ -28,7 +28,6 @@ NEGLIGIBLE_RISE = 5.0
 EARLIEST_HORIZON, LATEST_HORIZON = 5, 10
 """The rise is measured up to the latest. One that ends before the earliest cannot show none."""
 FIXED_ORDER = 0.25
-"""The order is fixed if less than this share of the variance of opportunity lies within items."""
 _FOLDS = 3
 _PROBE = 0.25
 
@@ -66,7 +65,7 @@ def judge(practice: Practice) -> Verdict:
     horizon = int((np.bincount(practice.place) >= FEWEST_STUDENTS).sum())
     if horizon < 2:
         return Verdict("cannot_tell", f"Fewer than {FEWEST_STUDENTS} students practised it twice.")
-    if _order_is_fixed(practice):
+    if practice.variety_of_order < FIXED_ORDER:
         return _judge_in_fixed_order(practice)
     rise = _rise(practice, min(horizon, LATEST_HORIZON))
     leads = _leads_of_sudden(practice) if rise.z > LEARNING_Z else None
@@ -103,14 +102,6 @@ def _judge_in_fixed_order(practice: Practice) -> Verdict:
         verdict, why = "cannot_tell", "so their difficulty could mimic or hide learning"
     reason = f"Problems come in a fixed order, {why}."
     return Verdict(verdict, reason, z_over_gradual=over_gradual, z_over_streaks=over_streaks)
-
-
-def _order_is_fixed(practice: Practice) -> bool:
-    visits = np.bincount(practice.item)
-    usual_place = np.bincount(practice.item, practice.place) / np.maximum(visits, 1)
-    within = np.square(practice.place - usual_place[practice.item]).sum()
-    degrees_of_freedom = len(practice) - np.count_nonzero(visits)
-    return bool(within < FIXED_ORDER * degrees_of_freedom * practice.place.var())
 
 
 def _rise(practice: Practice, horizon: int) -> _Rise:

@@ -10,7 +10,7 @@ from justlearned.kernels.arrays import Floats, Indices
 
 STATUSES = ("learned", "knew_it", "not_yet")
 """A curve with none of these is unclear."""
-SURE = 0.7
+SURE = 2 / 3
 """The probability from which a status is given."""
 
 
@@ -39,14 +39,15 @@ def status_of(steps: Mapping[str, Floats], bounds: Indices, mastered: Any) -> di
     right_so_far = _right_so_far(steps, bounds)
     n_right = right_so_far[last]
     right_before = right_so_far[first + np.nan_to_num(moment, nan=1).astype(np.int64) - 1]
-    improved = (n_right - right_before) * moment > right_before * (n_steps - moment)
+    share, share_before = n_right / n_steps, right_before / moment
+    share_after = (n_right - right_before) / (n_steps - moment)
     bkt_knew, bkt_knows = steps["p_known_hindsight"][first], steps["p_known_hindsight"][last]
 
-    learned = (p_learned >= SURE) & improved
-    knew_it = (bkt_knew >= SURE) & (from_start >= 0.5) & (2 * n_right >= n_steps)
-    still_low = np.maximum(1 - bkt_knows, never) >= SURE
-    not_yet = still_low & ~mastered & (n_right < n_steps)
-    status = np.select([learned, knew_it, not_yet], STATUSES, "unclear")
+    learned = (p_learned >= SURE) & (share_after > np.maximum(share_before, 1 / 3))
+    # Either both models agree, or BKT has nearly all of the answers on its side.
+    knew_it = (bkt_knew >= SURE) & (share >= np.where(from_start >= SURE, 0.5, 0.9))
+    not_yet = (bkt_knows <= 1 - SURE) & (share <= np.where(p_learned <= 1 - SURE, 0.5, 0.1))
+    status = np.select([learned, knew_it, not_yet & ~mastered], STATUSES, "unclear")
     return {
         "status": pa.array(status, mask=np.isnan(from_start)),
         "moment_of_learning": np.where(learned, moment, np.nan),
