@@ -7,7 +7,7 @@ SPARK = ["pyspark>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
 
 setup(
     name="justlearned",
-    version="0.1.0",
+    version="0.2.0",
     description="Find the moments at which students learn, from tutor logs, on Spark",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -113,7 +113,7 @@ def problems(folder):
             sum(log["stands_out"].any() for log in null),
             (own["stands_out"] & (own["effect"] > 0)).sum(),
             own["effect"].mean(),
-            f"{((own['effect_low'] < 0.3) & (own['effect_high'] > 0.3)).sum()} of {own['effect'].count()}",
+            f"{own.eval('effect_low < 0.3 < effect_high').sum()} of {own['effect'].count()}",
             (every["effect_high"] - every["effect_low"]).median() / 2,
         )
 
