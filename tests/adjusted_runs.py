@@ -57,6 +57,24 @@ def mixed_course(folder, students, seed, n_flat, **world):
     )
 
 
+def grid_steps(answers, in_order):
+    """From an array of [KC, student, opportunity]. Problems come in one order, or at random."""
+    kc, student, place = np.indices(answers.shape).reshape(3, -1)
+    problem = (
+        place if in_order else np.random.default_rng(0).random(answers.shape).argsort().ravel()
+    )
+    columns = {"student_id": student.astype(str), "kc": kc.astype(str), "opportunity": place + 1}
+    columns |= {"step_number": kc * 1000 + place, "problem": problem.astype(str), "step": None}
+    return hashed(pd.DataFrame(columns).assign(correct=answers.ravel().astype(int)))
+
+
+def one_level_steps(seed, students, kcs, sd):
+    """A Rasch model in a fixed order: nobody learns, and there are no two levels to be at."""
+    rng = np.random.default_rng(seed)
+    logits = sd * (rng.normal(size=(students, 1)) + rng.normal(size=(kcs, 1, 10)))
+    return grid_steps(rng.logistic(size=logits.shape) < logits, in_order=True)
+
+
 def assist09_steps(shared):
     log = assist09(shared).astype({"student_id": str, "kc": str})
     opportunity = log.groupby(CURVE).cumcount() + 1
@@ -104,7 +122,13 @@ def curves_of(steps):
 
 
 def verdicts_of(steps):
-    return judge_kcs(traced(steps))
+    steps = with_bkt(traced(steps))
+    return judge_kcs(with_share_learned(steps, curves_of(steps)))
+
+
+def with_share_learned(steps, curves):
+    shares = (curves["status"] == "learned").groupby(curves["kc"]).mean()
+    return steps.assign(share_learned=steps["kc"].map(shares))
 
 
 def wrong_verdicts(verdicts, truth):

@@ -7,6 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
+from justlearned.logs.scores import Codes
 from justlearned.pipeline import compare as comparing
 from justlearned.pipeline import run as running
 from justlearned.pipeline import update as updating
@@ -66,12 +67,12 @@ def validate(
     place: Place,
     outcomes: str | Path | None = None,
     *,
-    missing: Collection[str | float] | None = None,
+    missing: Codes = None,
     spark: SparkSession | None = None,
 ) -> Results:
     """Add the shuffled controls to `metrics`, and figures against a file of outside scores.
 
-    `missing` lists the codes that stand for no score. By default -999 and its like do.
+    -999 and its like stand for no score. `missing` lists any further codes that do.
     """
     session = spark or _session(Settings(), place)
     return validating.validate(session, destination_of(place), outcomes, missing)

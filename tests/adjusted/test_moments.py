@@ -13,6 +13,7 @@ from adjusted_runs import (
     fitted,
     hashed,
     mixed_course,
+    one_level_steps,
     shuffled,
     simulated_steps,
     traced,
@@ -39,6 +40,13 @@ def test_easier_problems_are_not_taken_for_learning(tmp_path, seed):
     found = against_truth(simulated_steps(tmp_path, 1000, seed, **world))
     assert found["per_curve"] < 0.05 < 0.25 < found["bkt_per_curve"]
     assert found["called"] < 0.01
+
+
+@pytest.mark.parametrize(("students", "kcs", "sd"), [(1000, 1, 0), (300, 6, 0.75), (100, 12, 1)])
+def test_nor_is_chance_where_students_have_no_two_levels(students, kcs, sd):
+    for seed in range(6):
+        steps = traced(one_level_steps(seed, students, kcs, sd))
+        assert steps["p_j_adjusted"].sum() / students / kcs < 0.1
 
 
 def test_a_flat_kc_borrows_no_learning_from_the_others(tmp_path):

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from adjusted_runs import (
     SHAPE_WORLDS,
     assist09_steps,
+    grid_steps,
     hashed,
     shuffled,
     simulated_steps,
@@ -57,6 +59,21 @@ def test_the_rises_interval_covers_zero_where_there_are_only_streaks(tmp_path):
     assert 0.9 <= ((found["rise_low"] < 0) & (found["rise_high"] > 0)).mean() < 1
 
 
+@pytest.mark.parametrize(
+    ("moments", "noise", "verdicts"),
+    [
+        ((1, 9), 0, ["sudden"]),
+        ((12, 25), 0.02, ["sudden"]),
+        ((30, 40), 0.15, ["cannot_tell"]),
+    ],
+)
+def test_clean_or_late_jumps_are_never_no_learning(moments, noise, verdicts):
+    rng = np.random.default_rng(0)
+    knows = np.arange(moments[1] + 10) >= rng.integers(*moments, (1, 300, 1))
+    answers = knows ^ (rng.random(knows.shape) < noise)
+    assert list(verdicts_of(grid_steps(answers, in_order=False))["verdict"]) == verdicts
+
+
 def judged(sequences):
     log = log_of(sequences).assign(problem=None, step=None, step_number=lambda log: log.index)
     return verdicts_of(hashed(log)).iloc[0]
@@ -88,6 +105,7 @@ def test_any_answers_get_a_verdict_that_its_rise_bears_out(sequences, copies):
         assert found["rise_high"] < 5
     else:
         assert found["verdict"] == "cannot_tell"
+    assert not abs(found["z_over_gradual"] or 0) > 1000
 
 
 def test_a_real_log_shows_learning_until_it_is_shuffled(shared):

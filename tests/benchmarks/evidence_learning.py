@@ -21,6 +21,7 @@ from adjusted_runs import (
     SHAPE_WORLDS,
     against_truth,
     mixed_course,
+    one_level_steps,
     problems_of,
     simulated_steps,
     traced,
@@ -59,6 +60,10 @@ def moments(folder):
         flat = logs(folder, 20, students, world | {"learning": False})
         found = pd.DataFrame(map(against_truth, flat))
         row(name, *(spread(found[each]) for each in ("per_curve", "bkt_per_curve", "called")))
+    for students, kcs in ((1000, 12), (100, 12), (1000, 1)):
+        flat = (traced(one_level_steps(SEED + n, students, kcs, 1)) for n in range(20))
+        per_curve = pd.Series([each["p_j_adjusted"].sum() / kcs / students for each in flat])
+        row(f"one level, fixed, {students} students, {kcs} KCs", spread(per_curve))
     for students in (1000, 100):
         mixed = (mixed_course(folder, students, SEED + n, 4, order=ORDERS[2]) for n in range(20))
         flat = (traced(steps).query("is_flat") for steps in mixed)

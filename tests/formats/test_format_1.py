@@ -37,7 +37,9 @@ def test_they_open_whole_with_the_new_columns_null(old, tmp_path):
         assert opened.drop(columns=[*stored, "mastered"], errors="ignore").isna().all().all()
     mastered = query(results, "SELECT count_if(mastered) FROM curves").collect()[0][0]
     assert mastered == len(read(old, "curves").query("final_knowledge >= 0.95 and n_correct > 0"))
-    assert "refit" in write_report(results, tmp_path / "report.html").read_text()
+    page = write_report(results, tmp_path / "report.html").read_text()
+    assert "refit" in page
+    assert "on the same curves" not in page
     (estimate,) = justlearned.LiveDetector.load(old).observe(ROW | {"student_id": "new"})
     assert (0 < estimate.p_j < 1, estimate.p_correct_adjusted) == (True, None)
 
@@ -61,6 +63,8 @@ def test_they_take_an_update_and_a_refit_fills_the_new_columns(old, tmp_path):
     assert justlearned.run([], old).run.summary[0].startswith("KCs that show learning")
     assert all(read(old, name)[column].notna().all() for name, column in NEW_COLUMNS.items())
     assert set(read(old, "steps")["ability"]) == {"high", "low"}
+    page = write_report(justlearned.open_results(old), tmp_path / "report.html").read_text()
+    assert "refit" not in page.lower()
 
 
 @pytest.mark.slow

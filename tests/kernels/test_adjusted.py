@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import expit, roots_hermitenorm
 
-from justlearned.adjusted.fit import fit
+from justlearned.adjusted.estimate import fit
 from justlearned.adjusted.practice import Practice
 from justlearned.adjusted.priors import standalone_prior
 from justlearned.kernels.adjusted.ability import abilities
@@ -78,7 +78,13 @@ def test_probabilities_equal_a_sum_over_every_path_and_talent(form, curves, seed
     found, starts = at(point, practice, form), practice.curves.starts
     for curve, answers in enumerate(curves):
         own, ability = slice(*starts[curve : curve + 2]), practice.curves.ability[curve]
-        weighted = joint(form, values_at(point), point[9:][own], ability, answers)
+        weighted = joint(
+            form,
+            values_at(point, standalone_prior(practice, form).most_gap),
+            point[9:][own],
+            ability,
+            answers,
+        )
         paths, weights = map(np.array, zip(*weighted, strict=True))
         assert found.log_likelihood[curve] == pytest.approx(math.log(weights.sum()), abs=1e-10)
         if form != GRADUAL:
@@ -91,7 +97,7 @@ def test_probabilities_equal_a_sum_over_every_path_and_talent(form, curves, seed
 @given(ANSWERS, st.integers(0, 10**6))
 def test_a_prediction_is_the_chance_of_a_right_answer_given_the_earlier_ones(answers, seed):
     rng, n = np.random.default_rng(seed), len(answers)
-    values, eases, ability = values_at(rng.normal(size=9)), rng.normal(size=n), rng.normal()
+    values, eases, ability = values_at(rng.normal(size=9), 10.0), rng.normal(size=n), rng.normal()
     values[-1] = 0
 
     def chance(given):

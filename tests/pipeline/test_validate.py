@@ -21,7 +21,7 @@ def test_a_score_that_is_percent_correct_leaves_the_curves_nothing_to_add(demo_r
     scores.loc[0, "student_id"] = "nobody"
     scores.loc[1:2, "score"] = -999
     run = justlearned.validate(out, saved(scores, tmp_path / "scores.csv")).run
-    assert "Scores of -999 were taken to mean no score: 2." in run.summary
+    assert "Scores treated as missing, being -999: 2." in run.summary
     found = figures(out, "outcomes")
     counts = [found[f"n_{what}"] for what in ("students", "ids_not_in_log", "students_not_in_file")]
     assert counts == [57, 1, 1]
@@ -86,7 +86,7 @@ def scores_from(tmp_path, values, missing=None):
 @pytest.mark.parametrize(
     ("real", "codes"),
     [
-        ([0, 40, 99, 100], ["-999", "-999.0", "-99", "-98", "999", "9999"]),
+        ([0, 40, 99, 100], ["-999", "-999.0", "-99.99", "-99", "-98", "999", "9999"]),
         ([-2.5, -1, 0.3, 2], ["-99", "-999", "999"]),
         ([61, 77, 88, 97, 99], []),
         ([77, 88, 99], ["-999"]),
@@ -101,6 +101,7 @@ def test_codes_for_no_score_are_not_scores(tmp_path, real, codes):
 @pytest.mark.parametrize(("real", "code"), [([0, 50, 100], -1), ([2, 30], 99), ([200, 800], 999)])
 def test_a_number_that_may_be_a_code_is_refused_and_either_remedy_works(tmp_path, real, code):
     with pytest.raises(JustLearnedError, match=f"--missing={code}.*--missing=none"):
-        scores_from(tmp_path, [*real, code])
-    assert scores_from(tmp_path, [*real, code], [str(code)]) == [*real, None]
-    assert scores_from(tmp_path, [*real, code], []) == [*real, code]
+        scores_from(tmp_path, [*real, code, -999])
+    for given in ([str(code)], code, f"{code},-5"):
+        assert scores_from(tmp_path, [*real, code, -999], given) == [*real, None, None]
+    assert scores_from(tmp_path, [*real, code, -999], []) == [*real, code, None]

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from adjusted_runs import hashed, traced
+from adjusted_runs import hashed, traced, with_share_learned
 from justlearned.adjusted.verdicts import judge_kcs
 from justlearned.stages import verdicts
 from justlearned.stages.adjusted import CURVE, fit_adjusted, predict_adjusted
@@ -15,7 +15,11 @@ def test_a_run_gives_what_the_same_stages_give_in_pandas(demo_run):
     again = traced(hashed(stored).assign(curve=stored["curve"]))
     names = [field.name for field in ADJUSTED_FIELDS]
     pd.testing.assert_frame_equal(stored[names], again[names], atol=1e-9)
-    judged, summary = judge_kcs(again), read(demo_run.destination, "kc_summary")
+    curves = read(demo_run.destination, "curves")
+    judged, summary = (
+        judge_kcs(with_share_learned(again, curves)),
+        read(demo_run.destination, "kc_summary"),
+    )
     pd.testing.assert_frame_equal(summary[judged.columns], judged, check_dtype=False, atol=1e-6)
     assert summary["verdict"].nunique() > 1
 

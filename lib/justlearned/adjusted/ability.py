@@ -19,7 +19,7 @@ def smoothed_share(n_correct: Any, n_steps: Any, toward: Any) -> Any:
 
 
 def measure_ability(steps: pd.DataFrame, kc_share: Floats) -> tuple[Floats, Floats]:
-    """Each step's ability from the student's earlier steps on other KCs, and from all of those.
+    """Two abilities a step, both from other KCs: from earlier steps, and from all steps.
 
     `steps` holds whole students, in any order. `kc_share` is the share correct of each one's KC.
     """

@@ -8,22 +8,29 @@ import pandas as pd
 from scipy.special import logit
 
 from justlearned.adjusted.ability import measure_ability, smoothed_share
-from justlearned.adjusted.fit import Fit, fit
+from justlearned.adjusted.estimate import Fit, fit
 from justlearned.adjusted.model import KcModel
-from justlearned.adjusted.practice import Practice, in_sample, practice_by
-from justlearned.adjusted.priors import VAGUE_MEANS, kc_prior, pooled_prior, standalone_prior
-from justlearned.kernels.adjusted.model import GAP, LEARN, N_VALUES, SUDDEN
-from justlearned.kernels.adjusted.objective import values_at
+from justlearned.adjusted.practice import FEWEST_STUDENTS, Practice, in_sample, practice_by
+from justlearned.adjusted.priors import (
+    MOST_GAP,
+    kc_prior,
+    pooled_prior,
+    standalone_prior,
+    without_learning,
+)
+from justlearned.kernels.adjusted.model import N_VALUES, PRIOR, SUDDEN
+from justlearned.kernels.adjusted.objective import Prior, values_at
 from justlearned.kernels.arrays import Floats
 
 POOLED_STEPS = 60_000
 MOST_KC_STEPS = 400_000
 """A larger KC is fitted on a sample of its curves, which bounds a worker's memory."""
-FEWEST_TO_STAND_ALONE = 20
 STANDING_ALONE_COST = 2.0
 """How much better, in nats, a KC's fit under the vague priors must be, since they allow more."""
-_WELL_SHUFFLED = 0.75
-_FLAT_START = (0.3, -5.0)
+MOSTLY_FIXED = 0.75
+"""An order with less variety than this needs evidence of learning beyond a rising share correct."""
+LEARNING_COST = 4.0
+"""How much better, in nats, a fit with learning must then be than one without."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Pooled:
 
     def model(self, share_correct: float) -> KcModel:
         ease = float(logit(share_correct) + self.weights[0])
-        return KcModel(share_correct, ease, values_at(self.point))
+        return KcModel(share_correct, ease, values_at(self.point, MOST_GAP))
 
 
 def steps_to_fit(steps: pd.DataFrame, counts: KcCounts) -> pd.DataFrame:
@@ -67,11 +74,11 @@ def steps_to_fit(steps: pd.DataFrame, counts: KcCounts) -> pd.DataFrame:
 
 def fit_pooled(steps: pd.DataFrame, counts: KcCounts) -> Pooled:
     if steps.empty:
-        return Pooled(VAGUE_MEANS, np.zeros(2))
+        return Pooled(np.zeros(N_VALUES), np.zeros(2))
     (practice,) = practice_by(steps, np.zeros(len(steps), np.int64))
     kc = steps["kc_number"].to_numpy()[practice.row]
     prior = pooled_prior(practice, pd.factorize(kc)[0], logit(counts.shares[kc]))
-    fitted = fit(practice, SUDDEN, prior)
+    fitted = _best(_vague_fits(practice, prior))
     return Pooled(fitted.point[:N_VALUES], fitted.weights)
 
 
@@ -94,14 +101,28 @@ def _fit_kc(practice: Practice, share_correct: float, pooled: Pooled) -> Fit:
     """Pooling helps a KC that is like the rest. It would make a flat KC among them seem learned."""
     prior = kc_prior(practice, logit(share_correct), pooled.point, pooled.weights)
     like_the_rest = fit(practice, SUDDEN, prior)
-    if len(practice.curves.ability) < FEWEST_TO_STAND_ALONE:
+    if len(practice.curves.ability) < FEWEST_STUDENTS:
         return like_the_rest
-    vague = standalone_prior(practice, SUDDEN)
-    fits = [fit(practice, SUDDEN, vague)]
-    if practice.variety_of_order < _WELL_SHUFFLED:
-        # "Nobody learns" and "everyone learns at once" can then both be optima.
-        flat = np.concatenate([vague.mean, vague.ease])
-        flat[[GAP, LEARN]] = _FLAT_START
-        fits.append(fit(practice, SUDDEN, vague, flat))
-    alone = min(fits, key=lambda each: each.loss)
-    return alone if alone.loss + STANDING_ALONE_COST < like_the_rest.loss else like_the_rest
+    alone = _vague_fits(practice, standalone_prior(practice, SUDDEN))
+    return _best([(like_the_rest, -STANDING_ALONE_COST), *alone])
+
+
+def _vague_fits(practice: Practice, prior: Prior) -> list[tuple[Fit, float]]:
+    """Fits to choose from, each with a cost to add to its loss.
+
+    In a fixed order, "everyone learns at once, and then problems get harder" can fit as well as
+    "nobody learns". Without evidence either way, nobody learns.
+    """
+    learning = fit(practice, SUDDEN, prior)
+    if practice.variety_of_order >= MOSTLY_FIXED:
+        return [(learning, 0)]
+    flat = without_learning(prior)
+    # The second search starts with nearly all students at the upper level, and eases to match.
+    one_level = np.concatenate([flat.mean, flat.ease - 1.4])
+    one_level[PRIOR] = 5
+    flat_fits = [(fit(practice, SUDDEN, flat, start), 0) for start in (None, one_level)]
+    return [(learning, LEARNING_COST), *flat_fits]
+
+
+def _best(fits: list[tuple[Fit, float]]) -> Fit:
+    return min(fits, key=lambda each: each[0].loss + each[1])[0]

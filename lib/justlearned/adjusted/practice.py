@@ -13,6 +13,8 @@ from justlearned.bkt.practice import run_starts
 from justlearned.kernels.adjusted.model import Curves
 from justlearned.kernels.arrays import Answers, Floats, Indices
 
+FEWEST_STUDENTS = 20
+"""For a KC to be fitted alone or judged, and for a problem to be tested."""
 SAMPLE_GRAIN = 2**20
 
 

@@ -23,7 +23,7 @@ from justlearned.kernels.adjusted.objective import Prior
 from justlearned.kernels.arrays import Floats
 
 Normals = dict[int, tuple[float, float]]
-"""By value. One that is not listed is 0. GAP's is for log(gap - LEAST_GAP)."""
+"""By value. One that is not listed is 0. GAP's is on the search's scale: about log(gap - 1.5)."""
 
 _VAGUE: Normals = {
     ABILITY_WEIGHT: (0.7, 0.5),
@@ -34,12 +34,16 @@ _VAGUE: Normals = {
     LEARN: (-2, 1.5),
     LEARN_SLOPE: (0, 0.5),
 }
-VAGUE_MEANS = np.array([_VAGUE.get(value, (0, 0))[0] for value in range(N_VALUES)], np.float64)
+_FLAT: Normals = _VAGUE | {GAP: (0.3, 1), PRIOR: (0, 3), LEARN: (-6, 0), LEARN_SLOPE: (0, 0)}
+"""Next to nobody learns, and all may be at one level."""
 _BY_FORM: dict[int, Normals] = {
     SUDDEN: _VAGUE,
     GRADUAL: _VAGUE | {LEARN_SPREAD: (0.4, 0.3)},
     STREAKS: _VAGUE | {TREND: (0, 1), LEARN_SLOPE: (0, 0)},
 }
+MOST_GAP = 10.0
+_MOST_STREAK_GAP = 5.0
+"""With a larger gap, a streak could stand in for all of a step up, and leave the trend at 0."""
 _BETWEEN_KCS = {
     ABILITY_WEIGHT: 0.2,
     GAP: 0.35,
@@ -60,7 +64,13 @@ def standalone_prior(practice: Practice, form: int) -> Prior:
     """Vague, and owing nothing to the other KCs."""
     share = (practice.correct.sum() + 1) / (len(practice) + 2)
     ease = np.full(practice.n_items, logit(share))
-    return _prior(_BY_FORM[form], ease, _traits(practice), _VAGUE_LEVEL)
+    prior = _prior(_BY_FORM[form], ease, _traits(practice), _VAGUE_LEVEL)
+    return prior._replace(most_gap=_MOST_STREAK_GAP) if form == STREAKS else prior
+
+
+def without_learning(prior: Prior) -> Prior:
+    mean, sd = _means_and_sds(_FLAT)
+    return prior._replace(mean=mean, sd=sd)
 
 
 def pooled_prior(practice: Practice, kc: np.ndarray, kc_logit: Floats) -> Prior:
@@ -78,9 +88,15 @@ def kc_prior(practice: Practice, kc_logit: float, pooled: Floats, weights: Float
 
 
 def _prior(normals: Normals, ease: Floats, traits: Floats, level_sd: float) -> Prior:
-    mean, sd = np.array([normals.get(i, (0, 0)) for i in range(N_VALUES)], np.float64).T.copy()
     precision = traits.T @ traits + np.diag([level_sd**-2, _LATENESS**-2])
-    return Prior(mean, sd, ease, traits, traits @ np.linalg.inv(precision))
+    return Prior(
+        *_means_and_sds(normals), ease, traits, traits @ np.linalg.inv(precision), MOST_GAP
+    )
+
+
+def _means_and_sds(normals: Normals) -> tuple[Floats, Floats]:
+    mean, sd = np.array([normals.get(i, (0, 0)) for i in range(N_VALUES)], np.float64).T.copy()
+    return mean, sd
 
 
 def _traits(practice: Practice, kc: np.ndarray | None = None) -> Floats:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from justlearned.adjusted.practice import practice_by
-from justlearned.adjusted.teaching import FEWEST_STUDENTS, Evidence, count_students, weigh_problems
+from justlearned.adjusted.practice import FEWEST_STUDENTS, practice_by
+from justlearned.adjusted.teaching import Evidence, count_students, weigh_problems
 from justlearned.bkt.practice import joint_codes
 
 FALSE_DISCOVERY_RATE = 0.05

@@ -7,15 +7,15 @@ to the learn rate. A step's score is the slope of the log-likelihood in that eff
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, sparse, special
 
-from justlearned.adjusted.fit import Fit, fit
-from justlearned.adjusted.practice import Practice
+from justlearned.adjusted.estimate import Fit, fit
+from justlearned.adjusted.practice import FEWEST_STUDENTS, Practice
 from justlearned.adjusted.priors import standalone_prior
 from justlearned.kernels.adjusted.model import LEARN, LEARN_SLOPE, SUDDEN
 from justlearned.kernels.arrays import Floats, Indices
 
-FEWEST_STUDENTS = 20
 LEAST_SHARE = 0.1
 """A problem is not tested if other explanations leave less than this share of its evidence."""
 _MOST_ITEMS = 300
@@ -41,24 +41,33 @@ def weigh_problems(practice: Practice, problem: Indices) -> Evidence:
     n_compared = count_students(
         practice.curve[is_followed], problem[is_followed], problem.max() + 1
     )
-    if n_compared.max() < FEWEST_STUDENTS:
-        return Evidence(n_compared, *np.zeros((3, len(n_compared))))
+    is_common = n_compared >= FEWEST_STUDENTS
+    sums = np.zeros((3, len(n_compared)))
+    if is_common.any():
+        # The rare problems go as one, so that memory does not grow with their number.
+        number = np.where(is_common, np.cumsum(is_common) - 1, is_common.sum())
+        sums[:, is_common] = _score_test(practice, number[problem], is_followed)[
+            :, number[is_common]
+        ]
+    return Evidence(n_compared, *sums)
 
+
+def _score_test(practice: Practice, problem: Indices, is_followed: NDArray[np.bool_]) -> Floats:
+    """Rows of score, information and variance. Learning shows only in later answers."""
     fitted = fit(practice, SUDDEN, standalone_prior(practice, SUDDEN))
     learn = special.expit(fitted.values[LEARN] + fitted.values[LEARN_SLOPE] * practice.ability)
     could_learn = (1 - fitted.posterior.p_known) * is_followed
     learned = fitted.posterior.p_learned * is_followed
     scores = (learned - learn * could_learn) / (learn * (1 - learn))
-    score, share, variance = _less_other_explanations(practice, problem, scores, fitted)
+    score, share_left, variance = _less_other_explanations(practice, problem, scores, fitted)
 
     # Where few students happened to learn, their own scores understate the noise.
     chances = np.bincount(problem, could_learn)
-    variance = np.maximum(variance, share * chances * np.square(scores).sum() / chances.sum())
-    information = _information(problem, scores, score, share)
+    variance = np.maximum(variance, share_left * chances * np.square(scores).sum() / chances.sum())
+    information = _information(problem, scores, score, share_left)
     # No problem can take the learn rate below 0.
     score = np.maximum(score, -information * np.average(learn, weights=could_learn))
-    tested = share >= LEAST_SHARE
-    return Evidence(n_compared, score * tested, information * tested, variance * tested)
+    return np.asarray(np.stack([score, information, variance]) * (share_left >= LEAST_SHARE))
 
 
 def count_students(curve: Indices, problem: Indices, n_problems: int) -> Floats:
@@ -89,20 +98,20 @@ def _less_other_explanations(
 
     inverse = linalg.inv((others.T @ others).toarray() + np.diag(precision))
     slopes = inverse @ (others.T @ own)
-    # The fit has already used up every score but those by opportunity.
+    # At the optimum the other scores sum to about 0, so only those by opportunity are subtracted.
     raw = own.sum(axis=0)
     score = raw - by_place.sum(axis=0) @ slopes[:n_places]
     # That may weaken the evidence but not add to it: where few learn, one curve sways the slopes.
     score = np.clip(score, np.minimum(raw, 0), np.maximum(raw, 0))
     weight = 1 / (1 - others.multiply(others @ inverse).sum(axis=1)) ** 2
     weighted = others.multiply(weight[:, None]).T.tocsr()
-    left = (
+    residual_variance = (
         weight @ own.power(2)
         - 2 * ((weighted @ own).toarray() * slopes).sum(axis=0)
         + ((weighted @ others) @ slopes * slopes).sum(axis=0)
     )
-    whole = np.maximum(own.power(2).sum(axis=0), 1e-300)
-    return score, np.clip(left / whole, 0, 1), left
+    raw_variance = np.maximum(own.power(2).sum(axis=0), 1e-300)
+    return score, np.clip(residual_variance / raw_variance, 0, 1), residual_variance
 
 
 def _information(problem: Indices, scores: Floats, score: Floats, share: Floats) -> Floats:

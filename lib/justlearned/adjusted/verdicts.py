@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from justlearned.adjusted.fit import Fit, fit
-from justlearned.adjusted.practice import Practice, practice_by
+from justlearned.adjusted.estimate import Fit, fit
+from justlearned.adjusted.practice import FEWEST_STUDENTS, Practice, practice_by
 from justlearned.adjusted.priors import standalone_prior
 from justlearned.kernels.adjusted.climbs import LONGEST_CURVE
 from justlearned.kernels.adjusted.jumps import predict_curves
@@ -19,17 +19,21 @@ from justlearned.kernels.adjusted.model import GRADUAL, STREAKS, SUDDEN, TREND
 
 LEARNING_VERDICTS = ("sudden", "gradual", "shape_unclear")
 
-FEWEST_STUDENTS = 20
 LEARNING_Z = 3.0
 """Stricter than the usual 1.96, as a log has many KCs: 1 flat KC in 700 passes by chance."""
 USUAL_Z = 1.96
 NEGLIGIBLE_RISE = 5.0
 """In percentage points."""
+MANY_LEARNED = 0.15
 EARLIEST_HORIZON, LATEST_HORIZON = 5, 10
-"""The rise is measured up to the latest. One that ends before the earliest cannot show none."""
+"""The rise runs to the latest opportunity at most. Before the earliest, a low one shows nothing."""
 FIXED_ORDER = 0.25
+"""An order with less variety than this counts as fixed."""
 _FOLDS = 3
-_PROBE = 0.25
+_NUDGE = 0.25
+"""How far the trend is moved, to find its standard error."""
+_LEAST_SD = 0.05
+"""Of students' leads, in nats. Or a trifling lead that they all share would have a huge z."""
 
 
 class Verdict(NamedTuple):
@@ -54,13 +58,15 @@ class _Rise(NamedTuple):
 
 
 def judge_kcs(steps: pd.DataFrame) -> pd.DataFrame:
-    """`kc` and a verdict, for each KC of these steps."""
+    """`kc` and a verdict, for each KC of these steps. They carry their KC's `share_learned`."""
     kc, names = pd.factorize(steps["kc"], sort=True)
-    verdicts = pd.DataFrame([judge(practice) for practice in practice_by(steps, kc)])
-    return verdicts.assign(kc=names)
+    shares = steps["share_learned"].to_numpy()
+    verdicts = [judge(practice, shares[practice.row[0]]) for practice in practice_by(steps, kc)]
+    return pd.DataFrame(verdicts).assign(kc=names)
 
 
-def judge(practice: Practice) -> Verdict:
+def judge(practice: Practice, share_learned: float) -> Verdict:
+    """`share_learned` is of the KC's whole curves whose status is learned."""
     practice = practice.where(practice.place < LONGEST_CURVE)
     horizon = int((np.bincount(practice.place) >= FEWEST_STUDENTS).sum())
     if horizon < 2:
@@ -69,18 +75,20 @@ def judge(practice: Practice) -> Verdict:
         return _judge_in_fixed_order(practice)
     rise = _rise(practice, min(horizon, LATEST_HORIZON))
     leads = _leads_of_sudden(practice) if rise.z > LEARNING_Z else None
-    verdict, reason = _shape(*leads) if leads else _without_clear_rise(rise)
+    verdict, reason = _shape(*leads) if leads else _without_clear_rise(rise, share_learned)
     return Verdict(verdict, reason, rise.points, rise.low, rise.high, rise.horizon, *(leads or ()))
 
 
-def _without_clear_rise(rise: _Rise) -> tuple[str, str]:
+def _without_clear_rise(rise: _Rise, share_learned: float) -> tuple[str, str]:
     if rise.z < -LEARNING_Z:
         return "cannot_tell", "Answers get worse, as when weaker students are given more practice."
     if rise.high >= NEGLIGIBLE_RISE:
         return "cannot_tell", "There are too few answers to show learning, or to rule it out."
     if rise.horizon < EARLIEST_HORIZON:
         return "cannot_tell", "Practice ends too soon to rule out learning."
-    return "no_learning", f"Practice adds under {NEGLIGIBLE_RISE:.0f} points, if anything."
+    if share_learned > MANY_LEARNED:
+        return "cannot_tell", "Many students seem to step up, but early practice shows no rise."
+    return "no_learning", f"Up to ten opportunities add under {NEGLIGIBLE_RISE:.0f} points, if any."
 
 
 def _shape(over_gradual: float, over_streaks: float) -> tuple[str, str]:
@@ -118,8 +126,8 @@ def _rise(practice: Practice, horizon: int) -> _Rise:
         return float(100 * chances.mean())
 
     slopes = (trend, trend - USUAL_Z * error, trend + USUAL_Z * error)
-    points, low, high = (percent_correct(s, horizon) - percent_correct(s, 1) for s in slopes)
-    return _Rise(trend / error, points, low, high, horizon)
+    rises = [percent_correct(slope, horizon) - percent_correct(slope, 1) for slope in slopes]
+    return _Rise(trend / error, rises[0], min(rises), max(rises), horizon)
 
 
 def _trend(practice: Practice) -> tuple[Fit, float]:
@@ -129,11 +137,11 @@ def _trend(practice: Practice) -> tuple[Fit, float]:
     best = fit(practice, STREAKS, prior)
     while True:
         moved = best.point.copy()
-        moved[TREND] -= math.copysign(_PROBE, moved[TREND])
+        moved[TREND] -= math.copysign(_NUDGE, moved[TREND])
         probe = fit(practice, STREAKS, held, moved)
         worsening = probe.loss + (moved[TREND] / prior.sd[TREND]) ** 2 / 2 - best.loss
         if worsening > -1e-6:
-            error = _PROBE / math.sqrt(2 * max(worsening, 1e-9))
+            error = _NUDGE / math.sqrt(2 * max(worsening, 1e-9))
             return best, min(error, prior.sd[TREND])
         best = fit(practice, STREAKS, prior, probe.point)  # the first was only a local optimum
 
@@ -151,6 +159,7 @@ def _leads_of_sudden(practice: Practice) -> tuple[float, float]:
     sudden = held_out_likelihoods(SUDDEN)
     leads = (sudden - held_out_likelihoods(rival) for rival in (GRADUAL, STREAKS))
     over_gradual, over_streaks = (
-        float(lead.mean() / max(lead.std(ddof=1), 1e-12) * math.sqrt(len(lead))) for lead in leads
+        float(lead.mean() / max(lead.std(ddof=1), _LEAST_SD) * math.sqrt(len(lead)))
+        for lead in leads
     )
     return over_gradual, over_streaks

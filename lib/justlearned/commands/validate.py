@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--missing",
         action="append",
         metavar="CODE",
-        help="a number in FILE that stands for no score, as in --missing=-1; repeatable, or none",
+        help="a code for no score besides -999 and its like, as in --missing=-1; or none",
     )
 
 

@@ -13,6 +13,7 @@ from justlearned.logs.missing_scores import missing_codes
 from justlearned.logs.names import tidy
 from justlearned.settings.input import InputSettings
 
+Codes = Collection[str | float] | str | float | None
 _COLUMNS = ("student_id", "score")
 
 
@@ -23,10 +24,10 @@ class Scores(NamedTuple):
     """Each such code, as often as it came."""
 
 
-def read_scores(
-    path: str | Path, settings: InputSettings, missing: Collection[str | float] | None = None
-) -> Scores:
-    """`missing` lists the codes for no score. Without it, the customary ones are looked for."""
+def read_scores(path: str | Path, settings: InputSettings, missing: Codes = None) -> Scores:
+    """-999 and its like stand for no score. `missing` lists any further codes that do."""
+    listed = [missing] if isinstance(missing, str | int | float) else missing or ()
+    given = [code.strip() for each in listed for code in str(each).split(",")]
     looking_for = InputSettings(columns={"score": "score"}, encoding=settings.encoding)
     try:
         with Path(path).open("rb") as stream:
@@ -43,11 +44,13 @@ def read_scores(
             problem = f"student {student!r} twice" if student else "a score with no student"
             raise JustLearnedError(f"{path} has {problem}. Give one row for each student.")
         scores[student] = numbers.number(text.removesuffix("%").strip(), comma)
-        if scores[student] is None and text and text not in (*settings.missing, *(missing or ())):
+        if scores[student] is None and text and text not in (*settings.missing, *given):
             raise JustLearnedError(f"{path} has the score {text!r}. Give a number, or nothing.")
     values = [score for score in scores.values() if score is not None]
-    listed = {numbers.number(str(code), False) for code in missing or ()}
-    codes = missing_codes(values, str(path)) if missing is None else listed
+    codes = {code for text in given if (code := numbers.number(text, False)) is not None}
+    codes |= missing_codes(
+        [each for each in values if each not in codes], str(path), missing is None
+    )
     by_student = {student: None if score in codes else score for student, score in scores.items()}
     return Scores(by_student, [value for value in values if value in codes])
 

@@ -22,12 +22,12 @@ from justlearned.stages.bkt_comparison import (
 from justlearned.stages.folds import deal_students, with_folds
 from justlearned.stages.steps import step_rows
 from justlearned.stages.survey import Survey, survey_log
+from justlearned.tables.adjusted import ADJUSTED
 from justlearned.tables.destination import Destination
 from justlearned.tables.frames import frame_of
 from justlearned.tables.knowledge import BKT_COMPARISON
 from justlearned.tables.results import Results
 
-ADJUSTED = "adjusted"
 CONTEXTUAL = {"contextual_guess_slip": "guess_slip", "contextual_learn": "learn"}
 
 

@@ -1,6 +1,5 @@
 """`validate`: the shuffled controls, and curve measures against an outside score."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +8,7 @@ from pyspark.sql import functions as F
 
 from justlearned.adjusted.verdicts import LEARNING_VERDICTS
 from justlearned.errors import JustLearnedError
-from justlearned.logs.scores import Scores, read_scores
+from justlearned.logs.scores import Codes, Scores, read_scores
 from justlearned.pipeline import analysis
 from justlearned.pipeline.job import Job, continue_job
 from justlearned.pipeline.model import Model
@@ -20,6 +19,7 @@ from justlearned.stages.shuffling import shuffle_steps
 from justlearned.stages.summaries import spikiness_metrics, summarise_students
 from justlearned.stages.survey import survey_log
 from justlearned.stages.verdicts import find_verdicts
+from justlearned.tables.adjusted import ADJUSTED
 from justlearned.tables.destination import Destination
 from justlearned.tables.detector import METRICS
 from justlearned.tables.frames import frame_of
@@ -27,8 +27,6 @@ from justlearned.tables.results import Results
 
 OUTCOMES = "outcomes"
 """The `model` of the rows of `metrics` that concern the outside score."""
-ADJUSTED = "adjusted"
-"""And of those that concern the verdicts."""
 _SHUFFLED = "spikiness_knowledge_r_shuffled"
 
 
@@ -36,7 +34,7 @@ def validate(
     spark: SparkSession,
     place: Destination,
     scores_file: str | Path | None,
-    missing: Collection[str | float] | None,
+    missing: Codes,
 ) -> Results:
     with continue_job(spark, place) as (job, previous):
         scores = read_scores(scores_file, previous.settings.input, missing) if scores_file else None
@@ -134,15 +132,15 @@ def _verdict_lines(counts: dict[str, float]) -> list[str]:
 def _control_lines(figures: dict[str, float]) -> list[str]:
     names = {
         "as logged": "spikiness_knowledge_r",
-        "steps shuffled within each KC": _SHUFFLED,
         "given percent correct": "spikiness_knowledge_partial_r",
+        "steps shuffled within each KC": _SHUFFLED,
     }
     return ["Spikiness against final knowledge, r:", *_rows(names, figures)]
 
 
 def _score_lines(figures: dict[str, float], scores: Scores) -> list[str]:
     codes = ", ".join(f"{code:g}" for code in sorted(set(scores.coded)))
-    coded = [f"Scores of {codes} were taken to mean no score: {len(scores.coded):,}."]
+    coded = [f"Scores treated as missing, being {codes}: {len(scores.coded):,}."]
     alone = {name: f"{name}_r" for name in (*outcomes.CURVE_MEASURES, *outcomes.BASELINES)}
     together = {
         "knowledge and percent correct": "baseline_r",

@@ -112,7 +112,7 @@ def one_student(
         "One student (the paper's Figure 5)",
         "Knowledge follows the answers along the top. The adjusted P(J) uses all of them to say "
         "when learning came. The label looks a little ahead, and the score not at all."
-        + " This case was picked for its clear moment."
+        + " This case was picked, and is not typical."
         * picked,
         height=4.2,
     )

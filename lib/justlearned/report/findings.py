@@ -8,7 +8,7 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
-from justlearned.stages.learning import learning_lines
+from justlearned.stages.learning import NEEDS_REFIT, learning_lines
 from justlearned.stages.summaries import spiky_curves_by
 from justlearned.tables.detector import overall_figures
 from justlearned.tables.results import Results
@@ -26,7 +26,8 @@ _READABLE = "n_opportunities BETWEEN 10 AND 30"
 _EXAMPLES = {
     "spiky": f"{_READABLE}, peak_at > 2 AND spikiness >= 4, peak_height * spikiness",
     "gradual": f"shape != 'constant', area >= 0.3, {_READABLE}, -spikiness",
-    "learner": f"{_READABLE}, moment_of_learning BETWEEN 4 AND 10, p_moment",
+    "learner": f"{_READABLE}, coalesce(moment_of_learning BETWEEN 4 AND 10, false), "
+    "coalesce(p_moment, 0)",
 }
 
 
@@ -60,6 +61,10 @@ class Findings:
     def learning(self) -> list[str]:
         """What was found about learning, as a run's summary says it."""
         return learning_lines(self._table("kc_summary"), self._table("problem_summary"))
+
+    @property
+    def needs_refit(self) -> bool:
+        return self.learning == [NEEDS_REFIT]
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -158,12 +163,7 @@ class Findings:
 
     @cached_property
     def problem_totals(self) -> Row:
-        totals = (
-            "count(*) AS named",
-            "count(effect) AS tested",
-            "count_if(stands_out) AS notable",
-            "median(effect_high - effect_low) / 2 AS margin",
-        )
+        totals = ("count(*) AS named", "count(effect) AS tested", "count_if(stands_out) AS notable")
         return self._table("problem_summary").selectExpr(*totals).collect()[0]
 
     @cached_property

@@ -14,14 +14,13 @@ from justlearned.stages.adjusted import AdjustedTables, with_items
 from justlearned.stages.bkt_fit import class_values, fit_folds
 from justlearned.stages.buckets import by_student_buckets
 from justlearned.tables.adjusted import ADJUSTED_FIELDS
+from justlearned.tables.declaration import ddl_of
 from justlearned.tables.frames import Keep, recompute
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS, TRACE_FIELDS
 
-TRACE_SCHEMA = ", ".join(
-    ["student_id string, kc string, step_number bigint, correct int"]
-    + [f"{field.name} {field.type}" for field in TRACE_FIELDS]
+TRACE_SCHEMA = (
+    f"student_id string, kc string, step_number bigint, correct int, {ddl_of(TRACE_FIELDS)}"
 )
-_ADJUSTED_SCHEMA = ", ".join(f"{field.name} {field.type}" for field in ADJUSTED_FIELDS)
 
 
 class KnowledgeModel(NamedTuple):
@@ -62,7 +61,7 @@ def trace_knowledge(
         narrow = with_items(
             tracing_columns(steps, settings.bkt, "problem", "step"), adjusted.adjusted_items
         )
-        schema += f", {_ADJUSTED_SCHEMA}"
+        schema += f", {ddl_of(ADJUSTED_FIELDS)}"
         adjusted_model = adjusted.load()
 
     def trace(bucket: pd.DataFrame) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def _curves(groups: list[Row]) -> str:
         f"{count:,} ({count / n_curves:.0%})" for count in (*counts, n_curves - sum(counts))
     )
     return (
-        f"Curves, one for each student and KC: {n_curves:,}. The student clearly learned it here: "
+        f"Curves, one for each student and KC: {n_curves:,}. The student probably learned it here: "
         f"{learned}. Knew it already: {knew_it}. Not yet: {not_yet}. Unclear: {unclear}."
     )
 
@@ -63,11 +63,11 @@ def _problems(problems: DataFrame) -> str:
     if not n_named:
         return "The log names no problems, so easier problems later on would look like learning."
     if not n_tested:
-        return "Too few students met the problems in varied orders to test which ones teach."
+        return "No problem could be tested: that needs enough students, varied orders and learning."
     found = "None stood out."
     if n_more + n_less:
         found = f"Teaching more than their KC's others: {n_more:,}. Less: {n_less:,}."
     return (
         f"Problems tested: {n_tested:,} of {n_named:,}. {found} Effects on the chance of learning "
-        f"are typically known to within {50 * width:.0f} points, so smaller ones could not be seen."
+        f"are typically known to within {50 * width:.0f} points, so smaller ones are easily missed."
     )

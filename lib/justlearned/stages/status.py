@@ -12,6 +12,9 @@ STATUSES = ("learned", "knew_it", "not_yet")
 """A curve with none of these is unclear."""
 SURE = 2 / 3
 """The probability from which a status is given."""
+LEAST_SHARE_AFTER = 1 / 3
+"""Someone who learned gets more than this share right afterward."""
+NEARLY_ALL = 0.9
 
 
 def mastery_of(steps: Mapping[str, Floats], bounds: Indices, mastery: float) -> dict[str, Any]:
@@ -39,14 +42,16 @@ def status_of(steps: Mapping[str, Floats], bounds: Indices, mastered: Any) -> di
     right_so_far = _right_so_far(steps, bounds)
     n_right = right_so_far[last]
     right_before = right_so_far[first + np.nan_to_num(moment, nan=1).astype(np.int64) - 1]
-    share, share_before = n_right / n_steps, right_before / moment
-    share_after = (n_right - right_before) / (n_steps - moment)
+    share_right, share_wrong = n_right / n_steps, (n_steps - n_right) / n_steps
+    share_before, share_after = right_before / moment, (n_right - right_before) / (n_steps - moment)
     bkt_knew, bkt_knows = steps["p_known_hindsight"][first], steps["p_known_hindsight"][last]
 
-    learned = (p_learned >= SURE) & (share_after > np.maximum(share_before, 1 / 3))
+    learned = (p_learned >= SURE) & (share_after > np.maximum(share_before, LEAST_SHARE_AFTER))
     # Either both models agree, or BKT has nearly all of the answers on its side.
-    knew_it = (bkt_knew >= SURE) & (share >= np.where(from_start >= SURE, 0.5, 0.9))
-    not_yet = (bkt_knows <= 1 - SURE) & (share <= np.where(p_learned <= 1 - SURE, 0.5, 0.1))
+    knew_it = (bkt_knew >= SURE) & (share_right >= np.where(from_start >= SURE, 0.5, NEARLY_ALL))
+    not_yet = (bkt_knows <= 1 - SURE) & (
+        share_wrong >= np.where(p_learned <= 1 - SURE, 0.5, NEARLY_ALL)
+    )
     status = np.select([learned, knew_it, not_yet & ~mastered], STATUSES, "unclear")
     return {
         "status": pa.array(status, mask=np.isnan(from_start)),

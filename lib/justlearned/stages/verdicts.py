@@ -10,26 +10,27 @@ from justlearned.kernels.adjusted.climbs import LONGEST_CURVE
 from justlearned.stages.adjusted import CURVE, ITEM
 from justlearned.stages.buckets import bucket_count, by_buckets
 from justlearned.tables.curves import VERDICT_FIELDS
+from justlearned.tables.declaration import KC, ddl_of
 
 MOST_STEPS = 25_000
 """A larger KC is judged on a sample of its students."""
-_SCHEMA = ", ".join(["kc string", *(f"{field.name} {field.type}" for field in VERDICT_FIELDS)])
 
 
 def find_verdicts(steps: DataFrame, curves: DataFrame, n_rows: int) -> DataFrame:
     """`kc` and `VERDICT_FIELDS`. Steps that the adjusted model has not traced give no rows."""
     n_steps = F.sum(F.least("n_opportunities", F.lit(LONGEST_CURVE)))
-    shares = curves.groupBy("kc").agg((MOST_STEPS / n_steps).alias("share")).where("share < 1")
+    learned = F.expr("avg(int(status = 'learned')) AS share_learned")
+    kcs = curves.groupBy("kc").agg((MOST_STEPS / n_steps).alias("share"), learned)
     early = steps.where(f"opportunity <= {LONGEST_CURVE} AND ability_elsewhere IS NOT NULL")
     narrow = early.selectExpr(
         "kc", CURVE, ITEM, "step_number", "correct", "ability_elsewhere AS ability"
     )
-    sampled = narrow.join(F.broadcast(shares), "kc", "left").where(
-        f"share IS NULL OR pmod(curve, {SAMPLE_GRAIN}) < share * {SAMPLE_GRAIN}"
+    sampled = narrow.join(F.broadcast(kcs), "kc", "inner").where(
+        f"pmod(curve, {SAMPLE_GRAIN}) < share * {SAMPLE_GRAIN}"
     )
 
     def judge(bucket: pd.DataFrame) -> pd.DataFrame:
         return judge_kcs(bucket)
 
     buckets = by_buckets(sampled.drop("share"), F.xxhash64("kc"), bucket_count(n_rows))
-    return buckets.applyInPandas(judge, _SCHEMA)
+    return buckets.applyInPandas(judge, ddl_of((KC, *VERDICT_FIELDS)))

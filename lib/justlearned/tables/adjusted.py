@@ -3,6 +3,9 @@
 from justlearned.tables.declaration import KC, Field, Table
 from justlearned.tables.logs import PROBLEM, STEP
 
+ADJUSTED = "adjusted"
+"""The model's name in `bkt_comparison` and `metrics`."""
+
 ADJUSTED_PARAMS = Table(
     "adjusted_params",
     "KC, and one for all KCs pooled",
@@ -42,9 +45,7 @@ ADJUSTED_ITEMS = Table(
 
 ADJUSTED_FIELDS = (
     Field("p_j_adjusted", "double", "P(just learned) under the adjusted model, given all answers."),
-    Field("p_known_adjusted", "double", "Its P(at the upper level now), given all answers."),
-    Field(
-        "p_correct_adjusted", "double", "Its P(this answer is right), from earlier answers only."
-    ),
+    Field("p_known_adjusted", "double", "That model's P(at the upper level), given all answers."),
+    Field("p_correct_adjusted", "double", "That model's P(right), from earlier answers only."),
     Field("ability_elsewhere", "double", "The student's ability in logits, from all other KCs."),
 )

@@ -1,5 +1,6 @@
 """What it takes to declare a table. The write check, comments and manual all come from this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,7 +26,11 @@ class Table:
 
     @property
     def ddl(self) -> str:
-        return ", ".join(f"`{field.name}` {field.type}" for field in self.fields)
+        return ddl_of(self.fields)
+
+
+def ddl_of(fields: Iterable[Field]) -> str:
+    return ", ".join(f"`{field.name}` {field.type}" for field in fields)
 
 
 STUDENT = Field("student_id", "string", "The student, as the log names them.")

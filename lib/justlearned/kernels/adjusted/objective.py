@@ -1,6 +1,7 @@
 """One KC's negative log posterior and its gradient, at a point.
 
-A point is the KC's values, then each item's ease. It holds the gap as log(gap - LEAST_GAP).
+A point is the KC's values, then each item's ease. It holds the gap on an unbounded scale, on
+which 0 is a gap of LEAST_GAP + 1.
 """
 
 import math
@@ -10,7 +11,15 @@ import numpy as np
 
 from justlearned.kernels.adjusted.climbs import LONGEST_CURVE, trace_climbs
 from justlearned.kernels.adjusted.jumps import trace_jumps
-from justlearned.kernels.adjusted.model import GAP, GRADUAL, N_VALUES, TREND, Curves, Posterior
+from justlearned.kernels.adjusted.model import (
+    GAP,
+    GRADUAL,
+    N_VALUES,
+    TREND,
+    Curves,
+    Posterior,
+    sigmoid,
+)
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.compiled import compiled
 
@@ -31,6 +40,7 @@ class Prior(NamedTuple):
     """A row an item: 1, and how late in practice it comes."""
     to_weights: Floats
     """The ridge regression that gives the weights: (eases - ease) @ to_weights."""
+    most_gap: float
 
 
 class Objective(NamedTuple):
@@ -42,10 +52,11 @@ class Objective(NamedTuple):
 
 
 @compiled
-def values_at(point: Floats) -> Floats:
-    values = np.empty(N_VALUES)
+def values_at(point: Floats, most_gap: float) -> Floats:
+    values, room = np.empty(N_VALUES), most_gap - LEAST_GAP
     for i in range(N_VALUES):
-        values[i] = LEAST_GAP + math.exp(point[i]) if i == GAP else point[i]
+        values[i] = point[i]
+    values[GAP] = LEAST_GAP + room * sigmoid(point[GAP] - math.log(room - 1.0))
     return values
 
 
@@ -67,8 +78,8 @@ def loss_at(objective: Objective, point: Floats, found: Posterior, gradient: Flo
 @compiled
 def _trace(objective: Objective, point: Floats, found: Posterior) -> None:
     """TREND adds to the logit in proportion to log(opportunity), up to LONGEST_CURVE."""
-    curves, item, form, _ = objective
-    starts, values = curves.starts, values_at(point)
+    curves, item, form, prior = objective
+    starts, values = curves.starts, values_at(point, prior.most_gap)
     by_item, by_opportunity = np.empty(len(point) - N_VALUES), np.empty(LONGEST_CURVE)
     for i in range(len(by_item)):
         by_item[i] = math.exp(point[N_VALUES + i])
@@ -85,13 +96,16 @@ def _trace(objective: Objective, point: Floats, found: Posterior) -> None:
     else:
         trace_jumps(curves, odds, values, form, found)
 
+    stretch = (
+        (values[GAP] - LEAST_GAP) * (prior.most_gap - values[GAP]) / (prior.most_gap - LEAST_GAP)
+    )
     for curve in range(len(starts) - 1):
         by_trend = 0.0
         for step in range(starts[curve], starts[curve + 1]):
             t = min(step - starts[curve], LONGEST_CURVE - 1)
             by_trend += found.residual[step] * _LOG_OPPORTUNITY[t]
         found.scores[curve, TREND] = by_trend
-        found.scores[curve, GAP] *= values[GAP] - LEAST_GAP
+        found.scores[curve, GAP] *= stretch
 
 
 @compiled

@@ -23,7 +23,7 @@ class Fit:
 
     @property
     def values(self) -> Floats:
-        return values_at(self.point)
+        return values_at(self.point, self.prior.most_gap)
 
     @property
     def eases(self) -> Floats:
