@@ -42,7 +42,7 @@ def test_the_readme_and_the_python_pages_run(spark, tmp_path, monkeypatch, capsy
             subprocess.run(["make", "-nC", ROOT, *arguments], check=True, capture_output=True)
         else:
             assert program == "pip", line  # tests/platforms installs the package
-    assert "spikiness" in capsys.readouterr().out
+    assert "verdict" in capsys.readouterr().out
     assert (tmp_path / "report.html").stat().st_size > 50_000
 
     results = justlearned.open_results("results")

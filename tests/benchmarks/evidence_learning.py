@@ -2,7 +2,7 @@
 
     .venv/bin/python tests/benchmarks/evidence_learning.py [moments] [verdicts] [problems]
 
-The logs are simulated, from seed 1000 on. SEED=n in the environment starts from another.
+The logs are simulated, from seed 2000 on. SEED=n in the environment starts from another.
 """
 
 import os
@@ -29,7 +29,7 @@ from adjusted_runs import (
     wrong_verdicts,
 )
 
-SEED = int(os.environ.get("SEED", 1000))
+SEED = int(os.environ.get("SEED", 2000))
 COURSES = {
     **{order: (1000, {"course": True, "order": order}) for order in ORDERS},
     **{f"{order}, 100": (100, {"course": True, "order": order}) for order in ORDERS},

@@ -44,7 +44,7 @@ def test_they_open_whole_with_the_new_columns_null(old, tmp_path):
     assert (0 < estimate.p_j < 1, estimate.p_correct_adjusted) == (True, None)
 
 
-def test_they_take_an_update_and_a_refit_fills_the_new_columns(old, tmp_path):
+def test_they_take_an_update(old, tmp_path):
     steps, curves = read(old, "steps"), read(old, "curves")
     night = pd.DataFrame([ROW | {"student_id": student} for student in ("Stu_000001", "new")])
     run = justlearned.update(saved(night, tmp_path / "night.csv"), old).run
@@ -59,10 +59,14 @@ def test_they_take_an_update_and_a_refit_fills_the_new_columns(old, tmp_path):
         )
     assert all(read(old, name)[column].isna().all() for name, column in NEW_COLUMNS.items())
     assert all(read(old, name).empty for name in NEW_TABLES)
+    assert set(read(old, "steps")["ability_log"]) == {"high", "low"}
 
+
+@pytest.mark.slow
+def test_a_refit_fills_the_new_columns(old, tmp_path):
     assert justlearned.run([], old).run.summary[0].startswith("KCs that show learning")
     assert all(read(old, name)[column].notna().all() for name, column in NEW_COLUMNS.items())
-    assert set(read(old, "steps")["ability"]) == {"high", "low"}
+    assert set(read(old, "steps")["ability_log"]) == {"high"}
     page = write_report(justlearned.open_results(old), tmp_path / "report.html").read_text()
     assert "refit" not in page.lower()
 

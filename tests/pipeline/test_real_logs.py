@@ -30,7 +30,7 @@ def run(shared, tmp_path, pattern, kc_model=None, columns=None):
         pytest.param("kdd/*", None, (15007, 11, 184, 11437), marks=slow),
         pytest.param("assistments/*two_skills*", None, (10791, 902, 2, 8029), marks=slow),
         pytest.param("assistments/*fifteen*", None, (1548, 15, 74, 1035), marks=slow),
-        ("assistments/*collapsed*", None, (925, 76, 3, 745)),
+        pytest.param("assistments/*collapsed*", None, (925, 76, 3, 745), marks=slow),
     ],
 )
 def test_a_real_log_runs_and_the_detector_does_no_harm(
@@ -43,10 +43,8 @@ def test_a_real_log_runs_and_the_detector_does_no_harm(
 @pytest.mark.parametrize(
     ("pattern", "columns", "counts", "least_gain"),
     [
-        ("plain/assist09_*", "assist09", (278336, 3114, 149, 183303), 0.11),
-        pytest.param(
-            "plain/assist17_*", "assist17_actions", (75731, 493, 89, 35030), 0.13, marks=slow
-        ),
+        pytest.param("plain/assist09_*", "assist09", (278336, 3114, 149, 183303), 0.11, marks=slow),
+        ("plain/assist17_*", "assist17_actions", (75731, 493, 89, 35030), 0.13),
     ],
 )
 def test_the_enhanced_detector_far_outdoes_the_papers(

@@ -72,6 +72,15 @@ def test_the_command_writes_every_chart_and_no_id_or_path(demo_run, tmp_path, ca
     assert str(tmp_path.parent) not in everything
 
 
+@pytest.mark.parametrize("keeps_moment", ["false", "shape = 'single_spike'"])
+def test_an_example_is_picked_where_few_curves_or_none_have_a_moment(demo_run, keeps_moment):
+    def fewer_moments(name, table):
+        columns = ("moment_of_learning", "p_moment") if name == "curves" else ()
+        return table.withColumns({c: F.expr(f"if({keeps_moment}, {c}, null)") for c in columns})
+
+    assert "learner" in Findings(Altered(demo_run, fewer_moments)).examples
+
+
 def test_ids_show_when_asked(findings):
     assert findings.examples["learner"][0] in chart_texts(render(findings, student_ids=True))
 
@@ -142,7 +151,7 @@ def test_in_a_browser(html, findings, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
         for ascending in (False, True):
-            page.click("button:text('Learn')")
+            page.click("button:text-is('Learn')")
             expected = findings.kcs.sort_values("learn", ascending=ascending)["name"]
             assert names.all_inner_texts() == list(expected)
         page.fill("#search", "$X^")
