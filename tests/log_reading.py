@@ -1,32 +1,55 @@
-"""Reads logs as a run does, for the tests of the readers."""
+"""Reads logs as a run does, for the tests of the reader."""
 
-from justlearned.logs.accounting import check_rows, count_rows, mark_duplicates
-from justlearned.logs.failures import reading
-from justlearned.logs.reading import read_log
-from justlearned.logs.sources import list_sources
+import io
+import json
+import re
+import shlex
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pandas as pd
+
+from justlearned import LiveDetector
+from justlearned.logs.frames import frame_steps
+from justlearned.logs.spark.reading import completed, read_log
+from justlearned.logs.spark.sources import list_sources
+from justlearned.pipeline import ingest as pipeline
+from justlearned.pipeline.inspection import describe
+from justlearned.settings import layered, load_settings
 from justlearned.settings.input import InputSettings
+from justlearned.stages.steps import find_steps
+
+
+def _numbered(spark, logs):
+    sources = [source for source in list_sources(spark, logs) if not source.passed_over]
+    return {source: number for number, source in enumerate(sources)}
 
 
 def open_log(spark, *logs, **settings):
-    return read_log(spark, list_sources(spark, logs), InputSettings(**settings))
+    return read_log(spark, _numbered(spark, logs), InputSettings(**settings))
 
 
 def rows_of(spark, *logs, **settings):
     """Every row in source order, with `time` in seconds since 1970."""
-    rows = open_log(spark, *logs, **settings).rows
+    log, rows, _ = open_log(spark, *logs, **settings)
+    rows = completed(rows, log, _numbered(spark, logs)).drop("counts")
     found = rows.selectExpr("* EXCEPT (time)", "unix_micros(time) / 1e6D AS time").collect()
     return sorted((row.asDict() for row in found), key=lambda r: (r["file_number"], r["position"]))
 
 
-def ingest(spark, *logs, **settings):
-    """The used rows and the counts, once the checks have passed."""
-    sources = list_sources(spark, logs)
-    log = read_log(spark, sources, InputSettings(**settings))
-    with reading(sources):
-        staged = (mark_duplicates(log.rows) if log.has_identity else log.rows).localCheckpoint()
-    counts = count_rows(staged)
-    check_rows(counts, log.settings)
-    return staged.where("status = 'used'"), counts
+def ingest(spark, *logs, stored=None, **settings):
+    """The run's own ingest stage, staging in memory."""
+    job = SimpleNamespace(spark=spark, keep=lambda _, frame, empty=(): frame.localCheckpoint())
+    chosen = InputSettings(**settings)
+    sources = pipeline.fingerprint(spark, list_sources(spark, logs), chosen)
+    return pipeline.ingest(job, sources, chosen, stored)
+
+
+def step_counts(spark, *logs, **settings):
+    """Rows of `steps`, students, KCs, and correct rows."""
+    totals = ("count(*)", "size(collect_set(student_id))", "size(collect_set(kc))", "sum(correct)")
+    steps = find_steps(ingest(spark, *logs, **settings).transactions)
+    return tuple(steps.selectExpr(*totals).first())
 
 
 def column(rows, name):
@@ -37,3 +60,50 @@ def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def answers_by_run(spark, log, **settings):
+    """Each student's answers on each KC, as text such as 011."""
+    steps = find_steps(ingest(spark, log, **settings).transactions).orderBy("opportunity")
+    return _as_text(steps.select("student_id", "kc", "correct").collect())
+
+
+def answers_by_frame(frame, **settings):
+    """The same, as `fit_bkt` has them."""
+    fields, (rows, kc, kcs) = frame_steps(frame, InputSettings(**settings))
+    students, right = fields["student_id"].objects(), fields["outcome"].equals("correct")
+    return _as_text((students[row], kcs[at], right[row]) for row, at in zip(rows, kc, strict=True))
+
+
+def answers_by_live(model, rows, **settings):
+    """The same, from the live detector with these input settings."""
+    chosen = model.settings.model_copy(update={"input": InputSettings(**settings)})
+    live, steps = LiveDetector(replace(model, settings=chosen)), {}
+    for row in rows:
+        if estimates := live.observe(row):
+            for student, state in json.loads(live.save()).pop("students").items():
+                latest = {(it["kc"], it["opportunity"]): it for it in state.get("open", [])}
+                steps |= {(student, *key): step["correct"] for key, step in latest.items()}
+        assert len({estimate.kc for estimate in estimates}) == len(estimates)
+    return _as_text((student, kc, correct) for (student, kc, _), correct in sorted(steps.items()))
+
+
+def _as_text(steps):
+    answers = {}
+    for student, kc, correct in steps:
+        answers[student, kc] = answers.get((student, kc), "") + str(int(correct))
+    return answers
+
+
+def frame_of(text):
+    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
+
+
+def advice(error):
+    """The input settings that each `--set` of a message would give."""
+    options = re.findall(r"--set ('[^']*'|[^ ,]+?(?=[.,]?(?: |$)))", str(error), re.MULTILINE)
+    return [load_settings(assignments=shlex.split(it)).chosen()["input"] for it in options]
+
+
+def inspected(*logs, **settings):
+    return "\n".join(describe(list(map(str, logs)), layered({"input": settings})))

@@ -8,12 +8,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs.scores import Codes
+from justlearned.logs.spark.sources import Logs
 from justlearned.pipeline import compare as comparing
 from justlearned.pipeline import run as running
 from justlearned.pipeline import update as updating
 from justlearned.pipeline import validate as validating
 from justlearned.pipeline.analysis import STOPS, Stop
-from justlearned.pipeline.ingest import Logs
 from justlearned.session import spark_session
 from justlearned.settings import Settings, layered
 from justlearned.tables.destination import Destination, Schema, destination_of

@@ -1,6 +1,10 @@
 """Showing text that came from a log."""
 
 
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
 def printable(text: str, longest: int | None = None) -> str:
     """On one line, with control characters spelt out so that nothing acts on them."""
     shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

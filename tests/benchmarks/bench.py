@@ -6,6 +6,7 @@
 Simulated logs get a fresh seed and number of KCs each time. SEED=n in the environment repeats one.
 """
 
+import csv
 import os
 import shutil
 import subprocess
@@ -115,6 +116,20 @@ def adjusted(folder):
         print(f"* with verdicts / the rest: {added / (whole.seconds - added):.2f} (target: 0.15)")
 
 
+def reading(folder):
+    """Reading and checking, on a clean export and on one that a spreadsheet has quoted."""
+    log = simulated(folder, "clean.txt", 2_000_000)
+    rows = pd.read_csv(log.path, sep="\t", dtype=str, keep_default_na=False, quoting=csv.QUOTE_NONE)
+    rows["Time"] = pd.to_datetime(rows["Time"]).dt.strftime("%m/%d/%Y %H:%M:%S")
+    rows["Sample Name"] = 'All, "the" data'
+    rows.to_csv(folder / "quoted.csv", index=False, quoting=csv.QUOTE_ALL, lineterminator="\r\n")
+    seconds = []
+    for path in (log.path, folder / "quoted.csv"):
+        _, out = run(path.name, path, "--stop-after", "ingest")
+        seconds.append(dict(read(out, "runs")["stage_seconds"][0])["ingest"])
+    print(f"* quoted / clean: {seconds[1] / seconds[0]:.2f} (target: at most 2)")
+
+
 def peer(folder):
     subprocess.run([HERE / "build_pybkt.sh"], check=True)
     log = simulated(folder, "answers.csv", 20_000_000, "answers")
@@ -189,7 +204,7 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, small, large, real, adjusted, peer, skew, commands, executors, live)
+SECTIONS = (fit, small, large, real, adjusted, reading, peer, skew, commands, executors, live)
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

@@ -24,7 +24,12 @@ def sequences(settings=None, **columns):
 
 
 def test_order_is_time_then_order_then_position():
-    found = sequences(correct=[1, 1, 0, 0, 1], time=[2, 1, 1, 2, 0], order=[0, 9, 8, 0, 99])
+    found = sequences(
+        {"time_unit": "seconds"},
+        correct=[1, 1, 0, 0, 1],
+        time=[2, 1, 1, 2, 0],
+        order=[0, 9, 8, 0, 99],
+    )
     assert found == {"k": ["10110"]}
 
 
@@ -35,7 +40,7 @@ def test_order_is_time_then_order_then_position():
         ["2024-01-10T09:00:00Z", "2024-01-10T10:00:00+02:00"],
         ["01/02/2024 09:00", "13/01/2024 09:00"],
         pd.to_datetime(["2024-01-10", "2024-01-09"], utc=True),
-        [10, 9],
+        [1_700_000_010, 1_700_000_009],
     ],
 )
 def test_times_are_compared_as_times(time):
@@ -82,14 +87,13 @@ def test_columns_can_be_mapped():
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"correct": [1, 2]}, "'correct' must hold 0 or 1.* row 1 has 2"),
-        ({"correct": [-1, 1]}, "row 0 has -1"),
-        ({"correct": ["maybe", "1"]}, "has 'maybe'"),
-        ({"correct": [1, 0], "student_id": ["s", None]}, "'student_id' must hold a value"),
-        ({"correct": [1, 0], "time": [1, None]}, "'time' must hold a value"),
-        ({"correct": [1, 0], "time": ["soon", "later"]}, "must hold a time"),
+        ({"correct": [1, 2]}, "outside 0 to 1.*\nThe first is in row 1: s,k,2"),
+        ({"correct": [-1, 1]}, "row 0: s,k,-1"),
+        ({"correct": ["maybe", "1"]}, "s,k,maybe"),
+        ({"correct": [1, 0], "student_id": ["s", None]}, "1 row has no student"),
+        ({"correct": [1, 0], "time": [1.7e9, None]}, "1 row has no time"),
+        ({"correct": [1, 0], "time": ["soon", "later"]}, "not a date and time"),
         ({"correct": [1, 0], "time": ["01/02/2024", "02/01/2024"]}, "input.date_order"),
-        ({"correct": [1], "kc": [["a", "b"]]}, "one value a row"),
         ({"correct": [1], "kc": None}, "nothing to fit"),
         ({"correct": [], "order": []}, "nothing to fit"),
         ({"right": [1]}, "correct"),
@@ -116,6 +120,11 @@ def test_bad_logs_are_refused_with_the_cause(columns, message):
 def test_bad_settings_are_refused_with_the_cause(overrides, message):
     with pytest.raises(JustLearnedError, match=message):
         fit_bkt(simulated(0, 3, 3), **overrides)
+
+
+def test_a_frame_without_columns_is_refused():
+    with pytest.raises(JustLearnedError, match="no column 'student_id'"):
+        fit_bkt(pd.DataFrame())
 
 
 def test_fit_bkt_returns_kc_params_and_leaves_the_frame_alone():

@@ -10,6 +10,7 @@ import justlearned
 from justlearned.report import write_report
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.queries import query
+from log_reading import ingest
 from stored import read, saved
 
 NEW_TABLES = ("adjusted_params", "adjusted_items")
@@ -60,6 +61,21 @@ def test_they_take_an_update(old, tmp_path):
     assert all(read(old, name)[column].isna().all() for name, column in NEW_COLUMNS.items())
     assert all(read(old, name).empty for name in NEW_TABLES)
     assert set(read(old, "steps")["ability_log"]) == {"high", "low"}
+
+
+def test_a_later_export_matches_the_rows_that_they_hold(spark, old, tmp_path):
+    results = justlearned.open_results(old)
+    log = justlearned.simulate(
+        tmp_path / "a.csv", 40, kcs=2, problems_per_kc=3, steps_per_student=14
+    )
+    stored, settings = results.table("transactions"), results.settings.input.model_dump()
+    assert settings["exact_spaces"]
+    rows = pd.read_csv(log.path, dtype=str).assign(ability="high")
+    table = spark.createDataFrame(rows).coalesce(1)
+    again = ingest(spark, table, **settings).files[0]["digest"]
+    assert [again] == list(read(old, "input_files")["digest"])
+    counts = ingest(spark, saved(rows[::-1], tmp_path / "b.csv"), stored=stored, **settings).counts
+    assert counts.by_status == {"duplicate": len(rows)}
 
 
 @pytest.mark.slow

@@ -116,6 +116,14 @@ def test_retries_revise_a_step_and_disorder_is_refused_without_harm(plain_log, p
     assert retry.p_j != first.p_j
 
 
+def test_any_spelling_of_an_id_finds_the_student(plain_log, plain_run):
+    live = LiveDetector.load(plain_run)
+    live.observe(plain_log.iloc[0].to_dict() | {"student_id": 42})
+    assert live.save(42) == live.save(42.0) == live.save(" 42") == live.save()
+    live.forget(42)
+    assert '"42"' not in live.save()
+
+
 def test_it_loads_and_scores_without_spark(plain_log, plain_run):
     program = (
         "import sys; sys.modules['pyspark'] = None; import justlearned\n"

@@ -5,8 +5,7 @@ import gzip
 import pytest
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs.accounting import count_rows, mark_duplicates
-from justlearned.logs.head import SAMPLE_ROWS
+from justlearned.logs.files.head import SAMPLE_ROWS
 from log_reading import column, ingest, open_log, rows_of, write
 
 HEADER = "student_id,kc,correct"
@@ -25,40 +24,41 @@ def test_every_row_is_counted_once(spark, tmp_path):
         ",a,1,7,x\ns,a,maybe,8,x\ns,a,1,soon,x\ns,a\ns,a,1,9,x,y\n"
     )
     log = write(tmp_path / "a.csv", text)
-    used, counts = ingest(spark, log, where="class != 'out'", max_rejected_share=0.5)
-    assert counts.read == text.count("\n") - 1
+    read = ingest(spark, log, where="class != 'out'", max_rejected_share=0.5, duplicates="drop")
+    used, counts = read.transactions, read.counts
+    assert read.row_counts["read"] == text.count("\n") - 1
     assert counts.lines()[0] == (
         "16 rows read: 7 used, 2 blank, 1 filtered out, 1 duplicate, 5 rejected."
     )
-    assert counts.examples["an outcome that is not known"] == f"{log}: s,a,maybe,8,x"
+    assert counts.examples["an outcome that is not known"][-1] == f"{log}: s,a,maybe,8,x"
     assert set(counts.rejected.values()) == {1}
     assert counts.ungraded == {"(empty)": 1, "STUDY": 1}
-    assert (counts.graded, counts.graded_without_kc, counts.partial_credit) == (5, 1, 1)
+    assert [counts.graded[kind] for kind in ("all", "no_kc", "partial_credit")] == [5, 1, 1]
     assert "'B' and 'b'" in counts.lines()[-1]
     ids = column(used.where("sequence = 1").orderBy("position").collect(), "action_id")
     assert ids[0] == ids[1] != ids[2]
 
 
 def test_equal_rows_without_an_identity_are_two_answers(spark, tmp_path):
-    log = open_log(spark, write(tmp_path / "a.csv", f"{HEADER}\ns,a,1\ns,a,1\n"))
-    assert not log.has_identity
-    assert count_rows(mark_duplicates(log.rows)).used == 2
+    read = ingest(spark, write(tmp_path / "a.csv", f"{HEADER}\ns,a,1\ns,a,1\n"))
+    assert read.counts.by_status == {"used": 2}
 
 
 def test_rows_that_are_stored_already_are_duplicates(spark, tmp_path):
-    stored, _ = ingest(spark, write(tmp_path / "a.csv", f"{HEADER},order\ns,a,1,1\ns,a,0,2\n"))
+    first = ingest(spark, write(tmp_path / "a.csv", f"{HEADER},order\ns,a,1,1\ns,a,0,2\n"))
     later = write(
         tmp_path / "b.tsv", "Order\tKC\tStudent ID\tCorrect\n2.0\ta\ts\tFALSE\n3\ta\ts\t0"
     )
-    marked = mark_duplicates(open_log(spark, later).rows, stored).orderBy("position").collect()
-    assert column(marked, "status") == ["duplicate", "used"]
+    read = ingest(spark, later, stored=first.transactions)
+    assert read.counts.by_status == {"duplicate": 1, "used": 1}
+    assert column(read.transactions.collect(), "sequence") == [3]
 
 
 def test_ungraded_outcomes_are_named_up_to_a_bound(spark, tmp_path):
     rows = "".join(f"s,p,x,a,word{n}\n" for n in range(25))
-    text = f"Anon Student Id,Problem Name,Step Name,KC (M),Outcome\n{rows}"
-    ungraded = count_rows(open_log(spark, write(tmp_path / "a.csv", text)).rows).ungraded
-    assert (len(ungraded), ungraded["(other)"]) == (11, 15)
+    text = f"Anon Student Id,Problem Name,Step Name,KC (M),Outcome\n{rows}s,p,x,a,OK\n"
+    named = ingest(spark, write(tmp_path / "a.csv", text)).counts.lines()[1]
+    assert (named.count("word"), named[-11:]) == (10, "15 (other).")
 
 
 MANY = "s,a,1\n" * 99
@@ -77,7 +77,7 @@ TIMED = f"{HEADER},time\n" + "s,a,1,1/2/2024 10:00\n" * (SAMPLE_ROWS + 1)
         ("student_id;kc;correct;order\ns;a;1;999\ns;a;1;1.001\n", "input.decimal_comma"),
         (f'{HEADER},seconds\ns,a,1,"1,234"\n', "input.decimal_comma"),
         (TIMED, "day and month cannot be told apart.*input.date_order"),
-        (f"{TIMED}s,a,1,13/2/2024 9:00\ns,a,1,2/13/2024 9:00\n", "in the other order"),
+        (f"{TIMED}s,a,1,13/2/2024 9:00\ns,a,1,2/13/2024 9:00\n", "a date with the month first"),
         (f"{HEADER}\n{MANY * 30}s,{'a' * 4_000_000},1\n", "over 4,000,000 characters"),
     ],
     ids=range(11),
@@ -89,7 +89,7 @@ def test_a_doubtful_log_is_refused(spark, tmp_path, text, message):
 
 def test_one_late_date_settles_day_and_month(spark, tmp_path):
     log = write(tmp_path / "a.csv", f"{TIMED}s,a,1,13/2/2024 9:00\n")
-    assert open_log(spark, log).settings.date_order == "day_first"
+    assert open_log(spark, log).log.settings.date_order == "day_first"
 
 
 def test_stray_bytes_matter_only_in_names(spark, tmp_path):
@@ -128,6 +128,14 @@ def test_the_row_filter(spark, tmp_path, where, kept):
 
 
 @pytest.mark.parametrize(
+    "where", ["hints < offered", "offered - hints > 0", "correct BETWEEN 0 AND 1 AND offered>hints"]
+)
+def test_the_row_filter_compares_columns_of_numbers_as_numbers(spark, tmp_path, where):
+    log = write(tmp_path / "a.csv", f"{HEADER},hints,offered\ns,a,1,9,10\ns,b,1,10,9\ns,c,1,,1\n")
+    assert column(rows_of(spark, log, where=where), "status") == ["used", "filtered", "filtered"]
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"where": "scor > 2"}, "input.where.*Is it 'score'"),
@@ -147,10 +155,11 @@ def test_a_setting_that_does_not_fit_the_log_is_refused(spark, tmp_path, setting
 def test_the_decimal_mark_is_pinned_and_a_later_log_must_keep_to_it(spark, tmp_path):
     header = "student_id\tkc\tcorrect\tseconds\n"
     first = write(tmp_path / "a.tsv", header + "".join(f"s\ta\t1\t{n}\n" for n in SECONDS))
-    assert open_log(spark, first).settings.decimal_comma
-    used, counts = ingest(spark, first)
+    assert open_log(spark, first).log.settings.decimal_comma
+    read = ingest(spark, first)
+    used, counts = read.transactions, read.counts
     assert column(used.orderBy("position").collect(), "seconds") == list(SECONDS.values())
-    assert counts.bad_seconds == 1
+    assert counts.graded["bad_seconds"] == 1
     with pytest.raises(JustLearnedError, match="the other decimal mark"):
         ingest(spark, write(tmp_path / "b.tsv", header + "s\ta\t1\t1.5\n"), decimal_comma=True)
 

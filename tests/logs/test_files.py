@@ -4,20 +4,23 @@ import csv
 import gzip
 import io
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs import files
-from justlearned.logs.head import read_head
+from justlearned.logs import cells
+from justlearned.logs.files import text as files
+from justlearned.logs.files.head import read_head
+from justlearned.logs.files.sources import Source
 from justlearned.logs.layout import recognise
 from justlearned.logs.reasons import MAX_COLUMNS, MAX_LINE
 from justlearned.settings.input import InputSettings
 
 
 def head_of(content, **settings):
-    return read_head(io.BytesIO(content), "log", None, InputSettings(**settings), 10)
+    return read_head(io.BytesIO(content), Source("log", "text"), InputSettings(**settings), 10)
 
 
 def layout_of(header, **settings):
@@ -37,6 +40,19 @@ def test_records_are_what_the_csv_module_wrote(rows, separator, quoting):
     assert [files.split_cells(record, separator) for record in records] == rows
     spans_lines = any("\n" in cell for row in rows for cell in row)
     assert files.has_open_quote(io.BytesIO(content)) == spans_lines
+
+
+@given(st.lists(st.text('ab", ', max_size=9), min_size=1, max_size=8))
+def test_pyarrow_splits_a_batch_as_each_line_is_split(lines):
+    layout = layout_of("student_id,kc,correct")
+    batch = cells.of_lines(pa.array(lines), ",", layout, [0, 1, 2])
+    one_by_one = cells.of_rows([files.split_cells(line, ",") for line in lines], layout)
+    for at in range(3):
+        found = [cell.strip(" ") for cell in batch.column(at).to_pylist()]
+        assert found == one_by_one.column(at).to_pylist()
+    assert batch.misshapen.keys() - {row for row, line in enumerate(lines) if not line} == (
+        one_by_one.misshapen.keys() - {row for row, line in enumerate(lines) if not line}
+    )
 
 
 def test_a_quote_that_never_closes_swallows_no_row():
@@ -79,11 +95,10 @@ def test_what_is_no_log_is_refused(content, message):
         ("student_id,kc,correct", {"columns": {"skill": "kc"}}, "no setting input.columns.skill"),
         ("student_id,kc,correct,correct", {}, "2 columns named 'correct'"),
         ("Anon Student Id,Outcom,Problem Name,Step Name,KC (x)", {}, "Is it 'Outcom'"),
-        ("Anon Student Id,Outcome,Problem Name,KC (x)", {}, "no column 'Step Name'"),
         ("user_id,order,correct,assistment_id,ms_first_response,skill_id", {}, "order=order"),
         ("," * MAX_COLUMNS, {}, "limit is 10,000"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_wrong_header_is_refused(header, settings, message):
     with pytest.raises(JustLearnedError, match=message):

@@ -44,7 +44,7 @@ def test_datashop_transactions(spark, tmp_path):
 
 def test_the_kc_model_is_picked_and_pinned_or_listed(spark, tmp_path):
     one = write(tmp_path / "one.txt", TRANSACTIONS)
-    assert open_log(spark, one).settings.kc_model == "M"
+    assert open_log(spark, one).log.settings.kc_model == "M"
     two = write(tmp_path / "two.txt", TRANSACTIONS.replace("Single-KC", "Other"))
     with pytest.raises(JustLearnedError, match=r"(?s)--kc-model.*M: 2 KCs, on 67% of rows"):
         open_log(spark, two)
@@ -111,7 +111,7 @@ def test_the_three_releases_of_2009_agree(spark, tmp_path):
     again = "\n100,7,50,51,1,0,0,1500,choose_1,"
     per_skill = f"1,Sums,{REST}{again}13,Area,{REST}"
     for release in (f"1_13,Sums,{REST}", per_skill, f"{per_skill}{again}1,Sums,{REST}"):
-        used, _ = ingest(spark, write(tmp_path / "a.csv", PROBLEMS.format(release)))
+        used = ingest(spark, write(tmp_path / "a.csv", PROBLEMS.format(release))).transactions
         steps = find_steps(used).select("kc", "opportunity", "step_number").collect()
         assert sorted(steps) == [("1", 1, 1), ("1", 2, 2), ("13", 1, 2), ("13", 2, 3)]
 
@@ -140,9 +140,9 @@ def test_assistments_2015(spark, tmp_path):
 def test_assistments_2017(spark, tmp_path):
     text = (
         "studentId,action_num,skill,problemId,startTime,timeTaken,correct,original,hint,"
-        "hintCount,hintTotal,bottomHint,attemptCount\n"
-        f"8,1,area,3,{NOON},4,0,1,1,1,2,0,1\n"
-        f"8,2,noskill,4,{NOON + 4},2,1,0,0,0,0,0,2\n"
+        "hintCount,hintTotal,bottomHint,stlHintUsed,attemptCount\n"
+        f"8,1,area,3,{NOON},4,0,1,1,1,1,0,1,1\n"
+        f"8,2,noskill,4,{NOON + 4},2,1,0,0,0,0,0,0,2\n"
     )
     rows = rows_of(spark, write(tmp_path / "a.csv", text))
     names = ("outcome", "kcs", "attempt", "near_bottom_out", "is_scaffold", "time", "school_clock")
@@ -155,7 +155,7 @@ def test_assistments_2017(spark, tmp_path):
 def test_a_bare_plain_log_supplies_nothing_it_cannot_know(spark, tmp_path):
     (row,) = rows_of(spark, write(tmp_path / "a.csv", "student_id,kc,correct\n007,1.10,0\n"))
     filled = {name: value for name, value in row.items() if value is not None}
-    del filled["source"], filled["position"], filled["bad_seconds"]
+    del filled["source"], filled["position"], filled["bad_seconds"], filled["partial_credit"]
     assert filled == {
         "file_number": 0,
         "student_id": "007",
@@ -169,9 +169,9 @@ def test_a_bare_plain_log_supplies_nothing_it_cannot_know(spark, tmp_path):
 
 def test_real_times_by_another_name_are_used_and_pinned(spark, tmp_path):
     text = "student_id,kc,correct,timestamp\ns,a,1,{}\n"
-    timed = open_log(spark, write(tmp_path / "a.csv", text.format(NOON)))
-    assert (timed.settings.columns, timed.notes) == ({"time": "timestamp"}, [])
-    (note,) = open_log(spark, write(tmp_path / "b.csv", text.format(0))).notes
+    timed = open_log(spark, write(tmp_path / "a.csv", text.format(NOON))).log
+    assert timed.settings.columns == {"time": "timestamp"}
+    (note,) = open_log(spark, write(tmp_path / "b.csv", text.format(0))).log.notes()
     assert "file order" in note
 
 

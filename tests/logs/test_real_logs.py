@@ -39,7 +39,8 @@ def mapping(name):
     ],
 )
 def test_counts(spark, shared, name, settings, expected):
-    used, counts = ingest(spark, shared / "data" / name, **settings)
+    read = ingest(spark, shared / "data" / name, **settings)
+    used, counts = read.transactions, read.counts
     totals = ("count(*)", "size(collect_set(student_id))", "size(collect_set(kc))", "sum(correct)")
     assert tuple(find_steps(used).selectExpr(*totals).first()) == expected
     assert not counts.rejected
@@ -47,7 +48,7 @@ def test_counts(spark, shared, name, settings, expected):
 
 def test_transactions_roll_up_to_datashops_own_steps(spark, shared):
     def steps(name, model):
-        used, _ = ingest(spark, shared / "data/datashop" / name, kc_model=model)
+        used = ingest(spark, shared / "data/datashop" / name, kc_model=model).transactions
         found = find_steps(used).select("student_id", "kc", "problem", "step", "correct")
         return sorted(found.collect())
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs import remote
-from justlearned.logs.sources import digests, list_sources
-from log_reading import column, open_log, rows_of, write
+from justlearned.logs.spark import remote
+from justlearned.logs.spark.sources import digests, list_sources
+from log_reading import column, inspected, open_log, rows_of, write
 
 
 def log_of(numbers):
@@ -89,12 +89,12 @@ def test_file_order_survives_splitting(spark, tmp_path):
         assert problems(rows_of(spark, tmp_path)) == list(range(900))
 
 
-def test_many_files_are_one_scan_in_the_jvm(spark, tmp_path, capsys):
+def test_many_files_are_one_scan(spark, tmp_path, capsys):
     for day in range(30):
         write(tmp_path / f"{day:03}.csv", log_of([day]))
     open_log(spark, tmp_path).rows.explain()
     plan = capsys.readouterr().out
-    assert (plan.count("FileScan"), plan.count("Arrow"), plan.count("Python")) == (1, 0, 0)
+    assert (plan.count("FileScan"), plan.count("MapInArrow")) == (1, 1)
 
 
 def test_large_remote_files_are_read_and_fingerprinted_in_parts(spark, tmp_path, monkeypatch):
@@ -138,6 +138,10 @@ def test_tables_keep_their_order(spark, tmp_path, kind):
         frame.write.format(kind).mode("append").save(str(log))
         with pytest.raises(JustLearnedError, match="do not show the order"):
             open_log(spark, log)
+        spark.sql(f"OPTIMIZE delta.`{log}`")
+        for read in (lambda: open_log(spark, log), lambda: inspected(log)):
+            with pytest.raises(JustLearnedError, match="do not show the order"):
+                read()
 
 
 def test_typed_times_do_not_depend_on_the_session_zone(spark):

@@ -1,13 +1,18 @@
-"""Times, numbers and outcomes read to the right values, and alike in SQL and in Python."""
+"""Times, numbers and outcomes read to the right values, one by one and in batches."""
 
 from datetime import UTC, datetime
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from justlearned.logs import numbers, outcomes, times
-from justlearned.logs.sql import literal
+from justlearned.logs.columns import encoded
+from justlearned.logs.layout import recognise
+from justlearned.logs.reader import parse
+from justlearned.logs.reasons import Reason
+from justlearned.logs.values import numbers, outcomes, times
+from justlearned.logs.values.parsers import parsers_for
 from justlearned.settings.input import InputSettings
 
 MONTH_FIRST = InputSettings(date_order="month_first")
@@ -17,9 +22,14 @@ def micros(*parts):
     return round(datetime(*parts, tzinfo=UTC).timestamp() * 1000) * 1000
 
 
-def in_sql(spark, texts, sql):
-    frame = spark.createDataFrame([(list(texts),)], "texts array<string>")
-    return [row[0] for row in frame.selectExpr("explode(texts) AS x").selectExpr(sql).collect()]
+def in_a_batch(column, texts, settings):
+    layout = recognise("log", ("student_id", "kc", "correct", column), settings)
+    values, _ = parse(encoded(pa.array(list(texts))), parsers_for(layout, settings)[column])
+    return [tuple(it.values()) if isinstance(it, dict) else it for it in values.array().to_pylist()]
+
+
+def or_none(value):
+    return None if isinstance(value, Reason) else value
 
 
 AFTERNOON = micros(2012, 1, 7, 14, 5, 28)
@@ -56,16 +66,19 @@ TIMES = {
 }
 
 
-@pytest.mark.parametrize("zone", ["UTC", "Pacific/Apia"])
-def test_times(spark, zone):
-    spark.conf.set("spark.sql.session.timeZone", zone)
-    try:
-        read = in_sql(spark, TIMES, times.time_sql("x", MONTH_FIRST))
-    finally:
-        spark.conf.set("spark.sql.session.timeZone", "UTC")
-    read = [tuple(time) if time and time.clock is not None else None for time in read]
-    assert dict(zip(TIMES, read, strict=True)) == TIMES
-    assert {text: times.clock_and_offset(text, MONTH_FIRST) for text in TIMES} == TIMES
+def test_times():
+    assert {text: or_none(times.read_time(text, MONTH_FIRST)) for text in TIMES} == TIMES
+
+
+@given(st.lists(st.sampled_from(list(TIMES)), min_size=1, max_size=4))
+def test_times_in_any_company(texts):
+    assert in_a_batch("time", texts, MONTH_FIRST) == [TIMES[text] for text in texts]
+
+
+def test_each_time_alone_and_all_in_one_batch():
+    assert {text: in_a_batch("time", [text], MONTH_FIRST)[0] for text in TIMES} == TIMES
+    in_words = {text: time for text, time in TIMES.items() if ":" in text}
+    assert in_a_batch("time", in_words, MONTH_FIRST) == list(in_words.values())
 
 
 @given(
@@ -75,33 +88,37 @@ def test_times(spark, zone):
     ),
 )
 def test_any_time_survives_its_spelling(time, spelling):
-    read = times.clock_and_offset(time.strftime(spelling), InputSettings(date_order="day_first"))
-    assert read == (micros(*time.timetuple()[:6]), None)
+    text, settings = time.strftime(spelling), InputSettings(date_order="day_first")
+    assert times.read_time(text, settings) == (micros(*time.timetuple()[:6]), None)
+    assert in_a_batch("time", [text], settings) == [times.read_time(text, settings)]
 
 
 def test_day_and_month_are_not_guessed():
-    assert times.clock_and_offset("1/2/2024 10:00", InputSettings()) is None
+    assert times.read_time("1/2/2024 10:00", InputSettings()) is Reason.DATE_ORDER
 
 
 def test_a_clock_from_zero_needs_its_unit():
-    assert times.clock_and_offset("40915", InputSettings(time_unit="seconds")) == (40915e6, 0)
+    assert times.read_time("40915", InputSettings(time_unit="seconds")) == (40915e6, 0)
 
 
 @pytest.mark.parametrize(
     ("comma", "point", "either"), [(True, 1234, 1.234), (False, 1.234, 1234), (None, 1.234, 1.234)]
 )
-def test_numbers(spark, comma, point, either):
+def test_numbers(comma, point, either):
     expected = {"12": 12, "1.5": 1.5, "1,5": 1.5, "0,125": 0.125, "-3": -3, "1.25e2": 125}
     expected |= dict.fromkeys(["1,234.5", "1.234,5", "1\u00a0234,5"], 1234.5)
     expected |= {"1,234,567": 1234567, "1.234.567": 1234567, "1.234": point, "1,234": either}
     expected |= dict.fromkeys(["inf", "NaN", "1e999", "5d", "about 3", "1.2.3", "\uff11"])
-    assert in_sql(spark, expected, numbers.number_sql("x", comma)) == list(expected.values())
+    sure = [or_none(numbers.sure_number(text, comma)) for text in expected]
+    assert in_a_batch("seconds", expected, InputSettings(decimal_comma=comma)) == sure
     assert {text: numbers.number(text, comma) for text in expected} == expected
 
 
-def test_milliseconds_have_no_decimals_to_mistake(spark):
+def test_milliseconds_have_no_decimals_to_mistake():
     expected = {"32.454": 32454, "32,454": 32454, "3.0": 3, "3.000": 3000, "-1.200": -1200}
-    assert in_sql(spark, expected, numbers.milliseconds_sql("x")) == list(expected.values())
+    assert {text: numbers.seconds_of_milliseconds(text) for text in expected} == {
+        text: milliseconds / 1000 for text, milliseconds in expected.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -121,13 +138,6 @@ def test_milliseconds_have_no_decimals_to_mistake(spark):
         ({"outcomes": {"jit": "incorrect"}}, True, {"JIT": "incorrect"}),
     ],
 )
-def test_outcomes(spark, settings, datashop, expected):
+def test_outcomes(settings, datashop, expected):
     chosen = InputSettings(**settings)
-    read = in_sql(spark, expected, outcomes.meaning_sql("x", chosen, datashop))
-    assert read == list(expected.values())
-    assert {text: outcomes.meaning(text, chosen, datashop) for text in expected} == expected
-
-
-def test_text_stays_text_in_sql(spark):
-    text = "a'b\\'; -- ${env:HOME} \"`\n\0 \u6362\U0001f469"
-    assert spark.sql(f"SELECT {literal(text)}").first()[0] == text
+    assert {it: or_none(outcomes.meaning(it, chosen, datashop)) for it in expected} == expected

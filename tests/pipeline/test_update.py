@@ -8,11 +8,8 @@ from deltalake import DeltaTable
 
 import justlearned
 from justlearned.errors import JustLearnedError
-from justlearned.logs.reading import read_log
-from justlearned.logs.sources import list_sources
-from justlearned.settings.input import InputSettings
-from justlearned.stages.repeats import content_digests
 from justlearned.tables.steps import STEPS
+from log_reading import ingest
 from stored import ANALYSIS, assert_same, read, saved, versions
 
 TRAINING_ONLY = ("fold", "p_j_cv")
@@ -88,7 +85,8 @@ def test_later_answers_change_no_earlier_feature_or_score(plain_log, plain_run, 
     log.loc[later, "correct"] = np.random.default_rng(0).permutation(log.loc[later, "correct"])
     log.loc[later, "seconds"] = "333"
     log.loc[later, "problem"] += " changed"
-    justlearned.run(saved(log, tmp_path / "log.csv"), tmp_path / "out", model=plain_run)
+    retries = {"input": {"repeats": "retries"}}  # the shuffle puts some after right answers
+    justlearned.run(saved(log, tmp_path / "log.csv"), tmp_path / "out", retries, model=plain_run)
     changed, original = read(tmp_path / "out", "steps"), read(plain_run, "steps")
     earlier = ~changed["problem"].str.endswith("changed")
     future = ("p_j_label", "p_j_hindsight", "p_known_hindsight", *TRAINING_ONLY)
@@ -130,8 +128,7 @@ def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
 def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
     def digest(rows, columns):
         frame = spark.sql(f"VALUES {rows} AS log(student_id, kc, correct, {columns})").coalesce(1)
-        log = read_log(spark, list_sources(spark, [frame]), InputSettings())
-        return content_digests(log.rows, log.is_ordered)[0]
+        return ingest(spark, frame).files[0]["digest"]
 
     wrong, right = "('s', 'k', 0, 1)", "('s', 'k', 1, 2)"
     tables = (f"{wrong}, {right}", f"{right}, {wrong}", f"{wrong}, ('s', 'k', 1, 3)")

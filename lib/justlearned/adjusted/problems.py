@@ -6,7 +6,7 @@ from scipy import special
 
 from justlearned.adjusted.practice import FEWEST_STUDENTS, practice_by
 from justlearned.adjusted.teaching import Evidence, count_students, weigh_problems
-from justlearned.bkt.practice import joint_codes
+from justlearned.logs.columns import joint_codes
 
 FALSE_DISCOVERY_RATE = 0.05
 WIDEST_ERROR = 0.5

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from justlearned.bkt.practice import Practice, positions_of, starts_of
+from justlearned.bkt.practice import Practice
 from justlearned.kernels.arrays import (
     GUESS,
     LEARN,
@@ -16,6 +16,8 @@ from justlearned.kernels.arrays import (
     Floats,
     Indices,
     SmallIndices,
+    positions_of,
+    starts_of,
 )
 from justlearned.kernels.belief import chances, observe
 from justlearned.kernels.classes import UNSCORED, Slots, Steps, fit_classes

@@ -8,8 +8,8 @@ import pandas as pd
 
 from justlearned.bkt.class_fitting import fit_by_class
 from justlearned.bkt.flags import counts_and_flags
-from justlearned.bkt.practice import Practice, positions_of, starts_of
-from justlearned.kernels.arrays import Floats
+from justlearned.bkt.practice import Practice
+from justlearned.kernels.arrays import Floats, positions_of, starts_of
 from justlearned.kernels.grid import search_grid
 from justlearned.kernels.intervals import profile_intervals
 from justlearned.kernels.objective import Objective

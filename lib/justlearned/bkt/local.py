@@ -10,21 +10,22 @@ from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, layered
 from justlearned.settings.knowledge import BktSettings
 
+Chosen = Settings | BktSettings | dict[str, Any] | None
 
-def fit_bkt(
-    frame: pd.DataFrame, settings: Settings | BktSettings | None = None, **overrides: Any
-) -> pd.DataFrame:
-    """`kc_params` for a plain log: `student_id`, `kc`, `correct`, and perhaps `time`, `order`,
-    `attempt` and the rest. Overrides are `bkt` settings, as in `fit_bkt(log, max_slip=0.1)`."""
+
+def fit_bkt(frame: pd.DataFrame, settings: Chosen = None, **overrides: Any) -> pd.DataFrame:
+    """`kc_params` for a log in any format that has a header, read as a run reads it.
+
+    Overrides are `bkt` settings, as in `fit_bkt(log, max_slip=0.1)`."""
     return fit_bkt_tables(frame, settings, **overrides).kc_params
 
 
-def fit_bkt_tables(
-    frame: pd.DataFrame, settings: Settings | BktSettings | None = None, **overrides: Any
-) -> Fitted:
+def fit_bkt_tables(frame: pd.DataFrame, settings: Chosen = None, **overrides: Any) -> Fitted:
     """As `fit_bkt`, but the whole model: `kc_params` and `class_params`."""
     if not isinstance(frame, pd.DataFrame):
         raise JustLearnedError(f"fit_bkt takes a pandas DataFrame, not a {type(frame).__name__}.")
+    if isinstance(settings, dict):
+        settings = layered(settings)
     if not isinstance(settings, Settings | BktSettings | None):
         raise JustLearnedError("Give settings from load_settings(), or as keywords: max_slip=0.1.")
     if isinstance(settings, BktSettings):

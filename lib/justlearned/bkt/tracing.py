@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from justlearned.bkt.lookup import Parameters
-from justlearned.bkt.practice import joint_codes, run_starts
+from justlearned.bkt.practice import run_starts
 from justlearned.kernels.arrays import (
     FORGET,
     GUESS,
@@ -18,6 +18,7 @@ from justlearned.kernels.arrays import (
 )
 from justlearned.kernels.labels import labels, later_evidence, opportunity_matrices
 from justlearned.kernels.tracing import READINGS, trace
+from justlearned.logs.columns import joint_codes
 from justlearned.settings.knowledge import NEAREST_TO_CERTAIN, LabelSettings
 
 STEP_COLUMNS = ("student_id", "kc", "step_number", "correct")

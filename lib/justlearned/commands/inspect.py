@@ -1,4 +1,4 @@
-"""Show how logs would be read: format, columns, KC models, outcomes and usable features."""
+"""Show how logs would be read: format, columns, KC models, outcomes, steps and usable features."""
 
 import argparse
 import shutil
@@ -13,12 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from justlearned.logs.description import describe
-    from justlearned.logs.preview import preview
+    from justlearned.pipeline.inspection import describe
 
     settings = settings_from(args)
     width = max(100, shutil.get_terminal_size().columns)
-    for line in describe(preview(args.logs, settings), settings):
+    for line in describe(args.logs, settings):
         plain = "".join(character if character.isprintable() else " " for character in line)
         wrapped = textwrap.wrap(
             plain, width, subsequent_indent="      ", break_long_words=False, break_on_hyphens=False

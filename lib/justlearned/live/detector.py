@@ -20,7 +20,7 @@ from justlearned.live.history import History
 from justlearned.live.sequence import Data
 from justlearned.live.stored import StoredModel, load_model
 from justlearned.live.tracing import trace_step
-from justlearned.logs.plain_row import read_row
+from justlearned.logs.single_rows import RowReader
 
 
 class Estimate(NamedTuple):
@@ -39,6 +39,7 @@ class LiveDetector:
 
     def __init__(self, model: StoredModel) -> None:
         self._model = model
+        self._reader = RowReader(model.settings.input)
         self._history = History(model.features)
         self._students: dict[str, Data] = {}
 
@@ -55,11 +56,11 @@ class LiveDetector:
         A retry or hint revises the estimates until the student starts another step. After that
         they are final, so a return to the step gives none, as does an ungraded or repeated row.
         """
-        action = read_row(row, self._model.settings.input)
+        action = self._reader.read(row)
         if action["outcome"] is None:
             return []
         student = self._students.get(action["student_id"]) or self._meet(action["student_id"])
-        if not sequence.admit(student, action):
+        if not sequence.admit(student, action, self._model.settings.input.duplicates):
             return []
         number, kcs = sequence.place_in_step(student, action, self._model.settings.input.multi_kc)
         self._complete(action, student["n_actions"], number, kcs)
@@ -74,9 +75,10 @@ class LiveDetector:
         steps = zip(student["open"], states, strict=True)
         return [self._estimate(step, state, action) for step, state in steps]
 
-    def save(self, student_id: str | None = None) -> str:
+    def save(self, student_id: object = None) -> str:
         """One student's state, or every student's, as JSON."""
-        ids = self._students.keys() if student_id is None else self._students.keys() & {student_id}
+        known = self._students.keys()
+        ids = known if student_id is None else known & {self._reader.student(student_id)}
         students = {each: self._students[each] for each in ids}
         return json.dumps({"model": self._model.run_id, "students": students}, allow_nan=False)
 
@@ -90,9 +92,9 @@ class LiveDetector:
             )
         self._students |= state["students"]
 
-    def forget(self, student_id: str) -> None:
+    def forget(self, student_id: object) -> None:
         """Free a student's memory, as after `save`."""
-        self._students.pop(student_id, None)
+        self._students.pop(self._reader.student(student_id), None)
 
     def _meet(self, student_id: str) -> Data:
         fold = self._model.folds.get(student_hash(student_id))

@@ -4,26 +4,41 @@ import marshal
 from typing import Any
 
 from justlearned.errors import JustLearnedError
+from justlearned.logs.actions import ORDER, starts_a_step
+from justlearned.logs.choices.duplicates import CLOCK_SLACK, refuse_shared_ids, refuse_tied_orders
 
 Data = dict[str, Any]
 
 
-def admit(student: Data, action: Data) -> bool:
+def admit(student: Data, action: Data, duplicates: str | None) -> bool:
     """False for a row that adds nothing. Raises, changing nothing, for one out of order."""
-    place = [each for each in (action["time"], action["sequence"]) if each is not None]
-    last = student["last"]
+    place = [action[name] for name in ORDER if action[name] is not None]
+    now = {"place": place, "id": action["action_id"], "kcs": action["kcs"]}
+    now["answer"], last = [action["outcome"], action["problem"]], student["last"]
     if last and place and place < last["place"]:
         raise JustLearnedError(
             f"This action of student {action['student_id']} is out of order: it comes before "
             "one already seen. Restore an earlier state and replay, or leave it to `update`."
         )
-    if last and last["id"] is not None and last["id"] == action["action_id"]:
-        if "undo" not in last or set(action["kcs"]) <= set(last["kcs"]):
+    if last and last["id"] is not None and last["id"] == now["id"]:
+        is_repeat = "undo" not in last or set(action["kcs"]) <= set(last["kcs"])
+        if not duplicates:
+            _refuse_doubtful_copy(last, now, CLOCK_SLACK if action["time"] else 0, is_repeat)
+        if is_repeat:
             return False
         _take_back(student, action)
-    student["last"] = {"place": place, "id": action["action_id"], "kcs": action["kcs"]}
+        now["kcs"] = action["kcs"]
+    elif last and action["is_id_made"] and (place, now["kcs"]) == (last["place"], last["kcs"]):
+        now["is_tied"] = True
+    student["last"] = now
     student["n_actions"] += 1
     return True
+
+
+def _refuse_doubtful_copy(last: Data, now: Data, slack: float, is_repeat: bool) -> None:
+    is_later = any(b - a > slack for a, b in zip(last["place"][:1], now["place"], strict=False))
+    refuse_shared_ids(is_later or last.get("answer", now["answer"]) != now["answer"])
+    refuse_tied_orders(last.get("is_tied", 0), is_repeat)
 
 
 def place_in_step(student: Data, action: Data, multi_kc: str) -> tuple[int, list[str]]:
@@ -31,11 +46,16 @@ def place_in_step(student: Data, action: Data, multi_kc: str) -> tuple[int, list
     own = ["~~".join(action["kcs"])] if multi_kc == "combine" and action["kcs"] else action["kcs"]
     started = (student["n_actions"], own)
     if action["grain"] != "step":
-        name = _step_name(action)
-        if action["attempt"] != 1 and name in student["steps"]:
-            number, kcs = student["steps"][name]
-            return number, kcs
-        student["steps"][name] = started
+        name, seen = _step_name(action), [action["attempt"], action["outcome"]]
+        problem = [action["hierarchy"], action["problem"]]
+        if action["grain"] == "visit" and student.get("problem") != problem:
+            student["problem"], student["steps"] = problem, {}
+        if name in student["steps"]:
+            number, kcs, *before = student["steps"][name]
+            if action["grain"] == "visit" or not starts_a_step(*seen, *before):
+                student["steps"][name] = [number, kcs, *seen]
+                return number, kcs
+        student["steps"][name] = [*started, *seen]
     if action["action_id"] is not None:
         touched = {kc: student["kcs"].get(kc, {"totals": {}}) for kc in own}
         # Ten times as quick as `deepcopy`, for plain data.

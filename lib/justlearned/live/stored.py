@@ -1,6 +1,5 @@
 """Reads a stored model into memory with `deltalake`."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from justlearned.features.catalog import Feature, available_features
 from justlearned.features.timing import LEAST_SD
 from justlearned.features.values import Row
 from justlearned.live.adjusted import AdjustedPredictor
-from justlearned.settings import Settings, layered
+from justlearned.settings import Settings, stored_settings
 from justlearned.tables.runs import require_known_format, version_left_by, writer_of
 
 _NO_EFFECTS = dict.fromkeys(PROBLEM_EFFECTS)
@@ -64,7 +63,7 @@ def load_model(place: str | Path, storage_options: dict[str, str] | None) -> Sto
         table.load_as_version(version_left_by(versions[name], writers))
         return _rows(table)
 
-    settings = layered(json.loads(run["settings"]))
+    settings = stored_settings(run["settings"])
     features = available_features(settings.features, set(run["supplied"]))
     scorers = load_scorers(rows("coefficients"), rows("trees"))
     finals = {name: scorer for (name, fold), scorer in scorers.items() if fold is None}

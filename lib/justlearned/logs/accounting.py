@@ -2,87 +2,114 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from pyspark.sql import DataFrame, Row
-from pyspark.sql import functions as F
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from justlearned.errors import JustLearnedError
+from justlearned.features.evidence import count_evidence
 from justlearned.logs.reasons import Reason
 from justlearned.settings.input import InputSettings
 
 _NAMED_OUTCOMES = 10
-_COMPARED_KCS = 20_000
+_KCS_OF_A_BATCH = 2_000
+_EXAMPLE = ("file_number", "position", "source", "text")
+_LEFT_OUT = {"blank": "blank", "filtered": "filtered out"} | {
+    it: it for it in ("duplicate", "rejected")
+}
 _REASONS = {reason.text: reason for reason in Reason}
-
-
-def mark_duplicates(rows: DataFrame, stored: DataFrame | None = None) -> DataFrame:
-    """Marks later repeats of an action and its KCs, and repeats of what is `stored` already."""
-    same = ["action_id", "student_id", "kcs"]
-    window = f"PARTITION BY {', '.join(same)}, status ORDER BY file_number, position"
-    repeats = f"row_number() OVER ({window}) > 1"
-    names = rows.columns
-    if stored is not None:
-        theirs = stored.join(rows.select("student_id").distinct(), "student_id", "semi")
-        known = theirs.where("action_id IS NOT NULL").select(*same).distinct()
-        rows = rows.join(known.withColumn("is_stored", F.lit(True)), same, "left")
-        repeats = f"({repeats} OR is_stored)"
-    status = f"IF(status = 'used' AND action_id IS NOT NULL AND {repeats}, 'duplicate', status)"
-    return rows.selectExpr(*(f"{status} AS status" if name == "status" else name for name in names))
 
 
 @dataclass
 class RowCounts:
-    used: int = 0
-    blank: int = 0
-    filtered: int = 0
-    duplicate: int = 0
-    rejected: dict[str, int] = field(default_factory=dict)
+    by_status: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
     """By reason."""
-    examples: dict[str, str] = field(default_factory=dict)
-    """The first rejected row and its source, by reason."""
-    graded: int = 0
-    correct: int = 0
-    partial_credit: int = 0
-    """Graded rows with a score between 0 and 1."""
-    graded_without_kc: int = 0
-    bad_seconds: int = 0
-    """Graded rows whose duration is not a number."""
-    ungraded: dict[str, int] = field(default_factory=dict)
-    """By outcome as written. The rarest are summed under (other)."""
-    kcs: list[str] = field(default_factory=list, repr=False)
-    """The KCs of graded rows, or many of them."""
+    graded: Counter[str] = field(default_factory=Counter)
+    """By kind: `all`, `correct`, `partial_credit`, `bad_seconds` and `no_kc`."""
+    ungraded: Counter[str] = field(default_factory=Counter)
+    """By outcome as written."""
+    kcs: Counter[str] = field(default_factory=Counter, repr=False)
+    """The graded rows of each KC, or of many."""
+    filled: Counter[str] = field(default_factory=Counter, repr=False)
+    """The graded rows that have a value, by field."""
+    recorded: Counter[str] = field(default_factory=Counter, repr=False)
+    """Those of them in which it carries information."""
+    examples: dict[str, list[Any]] = field(default_factory=dict)
+    """By reason, the first rejected row: its file number, its position, and itself."""
 
-    @property
-    def read(self) -> int:
-        return self.used + self.blank + self.filtered + self.duplicate + sum(self.rejected.values())
+    def add(self, other: Mapping[str, Any]) -> None:
+        """Takes in the `vars` of another count."""
+        for name, counts in other.items():
+            if name != "examples":
+                getattr(self, name).update(counts)
+        for why, example in other["examples"].items():
+            self.examples[why] = min(example, self.examples.get(why, example))
 
     def lines(self) -> list[str]:
-        skipped = {
-            "blank": self.blank,
-            "filtered out": self.filtered,
-            "duplicate": self.duplicate,
-            "rejected": sum(self.rejected.values()),
-        }
-        parts = "".join(f", {count:,} {name}" for name, count in skipped.items() if count)
-        lines = [f"{self.read:,} rows read: {self.used:,} used{parts}."]
-        lines += [f"Rejected for {why}: {count:,}." for why, count in self.rejected.items()]
+        parts = "".join(
+            f", {n:,} {said}" for it, said in _LEFT_OUT.items() if (n := self.by_status[it])
+        )
+        lines = [f"{self.by_status.total():,} rows read: {self.by_status['used']:,} used{parts}."]
+        lines += [f"Rejected for {why}: {count:,}." for why, count in self.rejected.most_common()]
         if self.ungraded:
             lines.append(f"Not graded (see input.outcomes): {_tally(self.ungraded)}.")
-        if self.partial_credit:
-            lines.append(f"With partial credit (see input.min_score): {self.partial_credit:,}.")
-        if self.graded_without_kc:
-            lines.append(f"Graded but with no KC: {self.graded_without_kc:,}.")
-        if self.bad_seconds:
-            lines.append(f"With a duration that is not a number, left out: {self.bad_seconds:,}.")
-        if alike := _alike(self.kcs):
+        remarks = {
+            "partial_credit": "With partial credit (see input.min_score)",
+            "no_kc": "Graded but with no KC",
+            "bad_seconds": "With a duration that is not a number, left out",
+        }
+        lines += [
+            f"{said}: {self.graded[it]:,}." for it, said in remarks.items() if self.graded[it]
+        ]
+        if alike := _alike(sorted(self.kcs)):
             lines.append(f"These look alike but count as different KCs: {alike}.")
         return lines
 
 
-def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+def count_rows(rows: pa.RecordBatch | pa.Table) -> RowCounts:
+    """For rows as the reader gives them, with their `source`, `file_number` and `position`."""
+    is_used = pc.equal(rows["status"], "used")
+    is_graded = pc.and_(is_used, rows["outcome"].is_valid())
+    graded = rows if pc.all(is_graded).as_py() else rows.filter(is_graded)
+    ungraded = rows["outcome_text"].filter(pc.xor(is_used, is_graded)).fill_null("(empty)")
+    kinds = {
+        "correct": pc.equal(graded["outcome"], "correct"),
+        "partial_credit": pc.and_(
+            graded["partial_credit"], pc.not_equal(graded["outcome"], "hint")
+        ),
+        "bad_seconds": graded["bad_seconds"],
+        "no_kc": pc.equal(pc.list_value_length(graded["kcs"]), 0),
+    }
+    counts = RowCounts(
+        _counter(rows["status"]),
+        _counter(rows["reason"]),
+        Counter(
+            {"all": len(graded)} | {it: pc.sum(kinds[it], min_count=0).as_py() for it in kinds}
+        ),
+        _counter(pc.utf8_slice_codeunits(ungraded, 0, 40)),
+        Counter(dict(_counter(pc.list_flatten(graded["kcs"])).most_common(_KCS_OF_A_BATCH))),
+        *count_evidence(graded),
+    )
+    for why in counts.rejected:
+        first = rows.slice(pc.index(rows["reason"], why).as_py(), 1)
+        number, position, source, text = (first[name][0].as_py() for name in _EXAMPLE)
+        counts.examples[why] = [number, position, f"{source}: {text[:300]}"]
+    return counts
+
+
+def _counter(values: pa.Array) -> Counter[str]:
+    names, counts = pc.value_counts(values.drop_null()).flatten()
+    return Counter(dict(zip(names.to_pylist(), counts.to_pylist(), strict=True)))
+
+
+def _tally(counts: Counter[str]) -> str:
+    named = dict(sorted(counts.items(), key=lambda it: (-it[1], it[0]))[:_NAMED_OUTCOMES])
+    named["(other)"] = counts.total() - sum(named.values())
+    return ", ".join(f"{count:,} {name}" for name, count in named.items() if count)
 
 
 def _alike(kcs: Iterable[str]) -> str:
@@ -92,109 +119,48 @@ def _alike(kcs: Iterable[str]) -> str:
     return "; ".join([" and ".join(group) for group in groups.values() if len(group) > 1][:3])
 
 
-def count_rows(staged: DataFrame) -> RowCounts:
-    """One pass over the rows of `Log.rows`, of which only a few lines reach the driver."""
-    is_graded = "status = 'used' AND outcome IS NOT NULL"
-    is_fraction = "outcome != 'hint' AND substr(outcome_text, 1, 2) IN ('0.', '0,')"
-    kinds = staged.selectExpr(
-        "status",
-        "reason",
-        "bad_seconds",
-        f"IF({is_graded}, outcome, NULL) AS outcome",
-        f"{is_graded} AND {is_fraction} AND rtrim('0.,', outcome_text) != '' AS partial",
-        f"IF({is_graded}, kcs, NULL) AS kcs",
-        "IF(status = 'used' AND outcome IS NULL, left(outcome_text, 40), NULL) AS written",
-        "IF(reason IS NULL, NULL, concat(lpad(string(file_number), 10, '0'), "
-        "lpad(string(position), 19, '0'), source, ': ', left(text, 300))) AS example",
-    )
-    groups = kinds.groupBy("status", "reason", "outcome", "partial", "kcs", "written").agg(
-        F.expr("count(*) AS n"),
-        F.expr("count_if(bad_seconds) AS bad_seconds"),
-        F.expr("min(example) AS example"),
-    )
-    commonest = "sort_array(collect_list(struct(-n AS minus, written)))"
-    totals = (
-        groups.coalesce(1)
-        .groupBy("status", "reason", "outcome")
-        .agg(
-            F.expr("sum(n) AS n"),
-            F.expr("sum(bad_seconds) AS bad_seconds"),
-            F.expr("sum(IF(partial, n, 0)) AS partial"),
-            F.expr("sum(IF(size(kcs) = 0, n, 0)) AS without_kc"),
-            F.expr("substr(min(example), 30) AS example"),
-            F.expr(f"slice({commonest}, 1, {_NAMED_OUTCOMES}) AS written"),
-            F.expr(f"slice(array_distinct(flatten(collect_list(kcs))), 1, {_COMPARED_KCS}) AS kcs"),
-        )
-    )
-    return _counts(sorted(totals.collect(), key=lambda total: -total.n))
-
-
-def _counts(totals: list[Row]) -> RowCounts:
-    by_status: Counter[str] = Counter()
-    for total in totals:
-        by_status[total.status] += total.n
-    graded = [total for total in totals if total.outcome]
-    ungraded = {}
-    for total in totals:
-        if total.status == "used" and not total.outcome:
-            ungraded = {text or "(empty)": -minus for minus, text in total.written}
-            if other := total.n - sum(ungraded.values()):
-                ungraded["(other)"] = other
-    return RowCounts(
-        used=by_status["used"],
-        blank=by_status["blank"],
-        filtered=by_status["filtered"],
-        duplicate=by_status["duplicate"],
-        rejected={total.reason: total.n for total in totals if total.reason},
-        examples={total.reason: total.example for total in totals if total.reason},
-        graded=sum(total.n for total in graded),
-        correct=sum(total.n for total in graded if total.outcome == "correct"),
-        partial_credit=sum(total.partial for total in graded),
-        graded_without_kc=sum(total.without_kc for total in graded),
-        bad_seconds=sum(total.bad_seconds for total in graded),
-        ungraded=ungraded,
-        kcs=sorted({kc for total in graded for kc in total.kcs}),
-    )
-
-
-def check_rows(counts: RowCounts, settings: InputSettings, allow_nothing_new: bool = False) -> None:
-    """Raises if the log should not be published. An update may well bring nothing to grade."""
-    for why in counts.rejected:
+def check_rows(counts: RowCounts, settings: InputSettings) -> None:
+    """Raises if the rejected rows cast doubt on the log."""
+    for why in sorted(counts.rejected, key=list(_REASONS).index):
         if _REASONS[why].stops:
             raise JustLearnedError(_about(why, counts))
-    if Reason.SCORE.text in counts.rejected and counts.correct == counts.graded:
+    if Reason.SCORE.text in counts.rejected and counts.graded["correct"] == counts.graded["all"]:
         raise JustLearnedError(
             f"The outcomes are not coded 0 and 1. {_about(Reason.SCORE.text, counts)}"
         )
-    rejected = sum(counts.rejected.values())
-    considered = rejected + counts.used + counts.duplicate
+    rejected = counts.rejected.total()
+    considered = rejected + counts.by_status["used"] + counts.by_status["duplicate"]
     if rejected > settings.max_rejected_share * considered:
         raise JustLearnedError(
             f"{rejected:,} of {considered:,} rows cannot be used, which is over the "
             f"{settings.max_rejected_share * 100:g}% of input.max_rejected_share. "
-            + _about(max(counts.rejected, key=counts.rejected.__getitem__), counts)
+            + _about(counts.rejected.most_common()[0][0], counts)
         )
-    if not allow_nothing_new and not counts.duplicate:
-        _require_steps(counts)
 
 
 def _about(why: str, counts: RowCounts) -> str:
-    rows = "1 row has" if counts.rejected[why] == 1 else f"{counts.rejected[why]:,} rows have"
-    shown = "".join(c if c.isprintable() else " " for c in counts.examples[why])
-    return f"{rows} {why}. {_REASONS[why].remedy}\nThe first is in {shown}"
+    return about(_REASONS[why], counts.rejected[why], counts.examples[why][-1])
 
 
-def _require_steps(counts: RowCounts) -> None:
-    if counts.graded > counts.graded_without_kc:
+def about(reason: Reason, n_rows: int, first: str) -> str:
+    rows = "1 row has" if n_rows == 1 else f"{n_rows:,} rows have"
+    shown = "".join(c if c.isprintable() else " " for c in first)
+    return f"{rows} {reason.text}. {reason.remedy}\nThe first is in {shown}"
+
+
+def require_steps(counts: RowCounts, settings: InputSettings) -> None:
+    if counts.graded["all"] > counts.graded["no_kc"]:
         return
-    if counts.graded:
+    if counts.graded["all"] and settings.kc_map:
+        problem = "No graded row's problem is in input.kc_map. Check that both name problems alike."
+    elif counts.graded["all"]:
         problem = "No graded row has a KC. Check --kc-model, or input.columns.kc."
-    elif counts.used:
+    elif counts.ungraded:
         problem = (
             f"No row is graded: the outcomes are {_tally(counts.ungraded)}. Check the outcome "
             "column, or say what they mean, as in --set input.outcomes.WORD=correct."
         )
-    elif counts.filtered:
+    elif counts.by_status["filtered"]:
         problem = "Every row was filtered out. Check input.where and input.main_problems_only."
     else:
         problem = "The log has a header but no rows that can be used. Export it again."

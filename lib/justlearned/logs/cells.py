@@ -1,149 +1,118 @@
-"""Sources as DataFrames of cells, before any meaning is given to them.
+"""A batch of rows, split into cells that have no meaning yet."""
 
-Each frame has `_source`, `_file` (its number), `_line` (the row as text), `_cells` and `_position`.
-"""
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import IO
-from urllib.parse import unquote
-
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from justlearned.logs import files, remote
-from justlearned.logs.head import DAMAGE, Head, unreadable
-from justlearned.logs.source import Source
-from justlearned.logs.sql import holds_any, is_in, literal, rewritten
-
-_ROWS_IN_BATCH = 5_000
-_RECORDS = "_source string, _file int, _line string, _position bigint"
-
-Numbered = dict[Source, int]
-"""Sources, each with its file number."""
+from justlearned.logs.columns import spelt
+from justlearned.logs.files.sources import file_stem
+from justlearned.logs.files.text import split_cells
+from justlearned.logs.layout import FILE_NAME_AT, REQUIRED, Layout
+from justlearned.logs.reasons import MAX_LINE, Reason
 
 
-def spark_can_split(source: Source, head: Head) -> bool:
-    """Whether Spark's own line reader sees this file as we do."""
-    name = source.path.rpartition("/")[2]
-    is_hidden_or_odd = name.startswith(("_", ".")) or ":" in name or name.endswith("_COPYING_")
-    return (
-        head.encoding in ("utf-8", "ascii")
-        and not source.member
-        and head.gzip == name.endswith(".gz")
-        and not is_hidden_or_odd
+class Cells(NamedTuple):
+    n_rows: int
+    column: Callable[[int], pa.Array]
+    """By position. It is text, unless it comes from a table."""
+    line: Callable[[int], str]
+    """A row as it was written."""
+    misshapen: dict[int, Reason]
+
+    def from_files(self, names: pa.Array) -> "Cells":
+        """With the column `file_name`, given each row's source."""
+
+        def column(at: int) -> pa.Array:
+            if at != FILE_NAME_AT:
+                return self.column(at)
+            sources = names.dictionary_encode()
+            stems = [file_stem(source) for source in sources.dictionary.to_pylist()]
+            return pa.array(stems, pa.string()).take(sources.indices)
+
+        return self._replace(column=column)
+
+
+def of_table(n_rows: int, column: Callable[[int], pa.Array], positions: Collection[int]) -> Cells:
+    def line(row: int) -> str:
+        return ",".join(spelt(column(at)[row].as_py()) for at in sorted(positions) if at >= 0)
+
+    return Cells(n_rows, column, line, {})
+
+
+def of_rows(rows: Sequence[Sequence[str]], layout: Layout, separator: str = ",") -> Cells:
+    """From rows that are split already, and may be short or long."""
+    width = len(layout.header.names)
+    least = 1 + max(layout.columns.get(name, (0,))[0] for name in REQUIRED)
+    misshapen = {
+        place: Reason.FEW_CELLS if len(row) < least else Reason.MANY_CELLS
+        for place, row in enumerate(rows)
+        if len(row) < least or "".join(row[width:]).strip(' \t\0\u00a0,;|"\x1a')
+    }
+
+    def column(at: int) -> pa.Array:
+        return pa.array([row[at] if at < len(row) else "" for row in rows], pa.string())
+
+    return Cells(len(rows), column, lambda row: (separator or ",").join(rows[row]), misshapen)
+
+
+def of_lines(lines: pa.Array, separator: str, layout: Layout, positions: Collection[int]) -> Cells:
+    """pyarrow splits the lines that are sound CSV. `split_cells` takes the few that are not."""
+    is_odd = np.array(pc.greater(pc.binary_length(lines), MAX_LINE))
+    too_long = [row for row in np.flatnonzero(is_odd) if len(lines[row].as_py()) > MAX_LINE]
+    if b'"' in (lines.buffers()[2] or pa.py_buffer(b"")).to_pybytes():
+        cell = f'(?:"(?:[^"]|"")*"| *(?:[^ "{separator}][^{separator}]*)?)'
+        is_sound = pc.match_substring_regex(lines, f"^{cell}(?:[{separator}]{cell})*$")
+        is_odd |= ~np.asarray(is_sound)
+    sound = np.flatnonzero(~is_odd)
+    table, ragged = _read_csv(
+        lines.take(sound) if is_odd.any() else lines, separator, len(layout.header.names), positions
     )
+    is_odd[sound[ragged]] = True
+    odd = np.flatnonzero(is_odd)
+    rest = of_rows([split_cells(it, separator) for it in lines.take(odd).to_pylist()], layout)
+    places = np.argsort(np.concatenate([np.flatnonzero(~is_odd), odd]), kind="stable")
 
-
-def lines_in_jvm(spark: SparkSession, sources: Numbered) -> DataFrame:
-    """UTF-8 files with one row to a line, which Spark splits and reads in parallel."""
-    text = spark.read.text(remote.exact(source.path for source in sources))
-    # The block's start takes 30 bits, and the row within the task the other 33.
-    coarseness = max(0, max(source.size or 0 for source in sources).bit_length() - 30)
-    block = f"shiftleft(shiftright(_metadata.file_block_start, {coarseness}), 33)"
-    lines = ("value AS _line", f"{block} + {remote.ROW_IN_TASK} AS _position")
-    return with_sources(spark, text, sources, lines)
-
-
-def with_sources(
-    spark: SparkSession, read: DataFrame, sources: Numbered, columns: Sequence[str]
-) -> DataFrame:
-    """`columns` of files that were read together, with each row's source and file number."""
-    if len(sources) == 1:
-        return read.selectExpr(*columns, *source_columns(*next(iter(sources.items()))))
-    by_path = {remote.bare_path(source.path): source for source in sources}
-    found = {uri: by_path[remote.bare_path(unquote(uri))] for uri in read.inputFiles()}
-    facts = {uri: {"_source": it.name, "_file": sources[it]} for uri, it in found.items()}
-    return with_file_facts(spark, read, columns, facts, "_source string, _file int")
-
-
-def with_file_facts(
-    spark: SparkSession,
-    read: DataFrame,
-    columns: Sequence[str],
-    facts: Mapping[str, Mapping[str, object]],
-    schema: str,
-) -> DataFrame:
-    """`columns`, and then what `facts` say of each row's file. One small join serves any number."""
-    known = [
-        {"_uri": spelling, **fact}
-        for uri, fact in facts.items()
-        for spelling in {uri, uri.replace(":///", ":/", 1), re.sub(":/(?!/)", ":///", uri, count=1)}
-    ]
-    lookup = spark.createDataFrame(
-        pa.Table.from_pylist(known) if known else [], f"_uri string, {schema}"
-    )
-    named = read.selectExpr(*columns, "_metadata.file_path AS _uri")
-    return named.join(lookup.hint("broadcast"), "_uri", "left").drop("_uri")
-
-
-def source_columns(source: Source, number: int) -> tuple[str, str]:
-    return f"{literal(source.name)} AS _source", f"{number} AS _file"
-
-
-def records_in_python(
-    spark: SparkSession, sources: Numbered, head: Head, join_lines: bool
-) -> DataFrame:
-    """Zips, other encodings and cells with line breaks. Each file streams through one task."""
-    encoding, separator, listed = head.encoding, head.separator, list(sources)
-
-    def read(stream: IO[bytes], source: Source) -> Iterator[pa.RecordBatch]:
-        try:
-            lines = files.lines(files.unpacked(stream, source.member), encoding)
-            records = files.records(lines, separator) if join_lines else lines
-            yield from _batches(records, source.name, sources[source])
-        except DAMAGE as error:
-            raise unreadable(source.name, error) from None
-
-    def read_local(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for index in (index for batch in batches for index in batch["id"].to_pylist()):
-            with listed[index].open() as stream:
-                yield from read(stream, listed[index])
-
-    def read_remote(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for stream, source in remote.streams(batches, listed):
-            yield from read(stream, source)
-
-    if listed[0].remote:
-        return remote.contents(spark, listed).mapInArrow(read_remote, _RECORDS)
-    return spark.range(len(listed)).mapInArrow(read_local, _RECORDS)
-
-
-def _batches(records: Iterator[str], name: str, number: int) -> Iterator[pa.RecordBatch]:
-    start = 0
-    while lines := list(islice(records, _ROWS_IN_BATCH)):
-        yield pa.record_batch(
-            {
-                "_source": pa.repeat(name, len(lines)),
-                "_file": pa.repeat(pa.scalar(number, pa.int32()), len(lines)),
-                "_line": pa.array(lines, pa.string()),
-                "_position": pa.array(range(start, start + len(lines)), pa.int64()),
-            }
+    def column(at: int) -> pa.Array:
+        cells = table[str(at)]
+        return (
+            pa.chunked_array([*cells.chunks, rest.column(at)]).take(places) if len(odd) else cells
         )
-        start += len(lines)
+
+    misshapen = {int(odd[row]): reason for row, reason in rest.misshapen.items()}
+    misshapen |= dict.fromkeys(map(int, too_long), Reason.LONG_LINE)
+    return Cells(len(lines), column, lambda row: lines[row].as_py(), misshapen)
 
 
-def split_lines(lines: DataFrame, heads: Sequence[Head]) -> DataFrame:
-    """Drops the header and title lines, and adds `_cells`."""
-    separator = heads[0].separator
-    tops = {line for head in heads for line in head.top}
-    tops |= {f"\ufeff{head.top[-1]}" for head in heads}  # in files that were joined end to end
-    opens_cell = [f'{separator}"', f'{separator} "', '  "']
-    opens = f"""{holds_any("_line", opens_cell)} OR startswith(ltrim(_line), '"')"""
-    is_quoted = f"""contains(_line, '"') AND ({opens})"""
-    bare = f"split(_line, {literal(separator.replace('|', '[|]'))})"
-    cells = f"IF({is_quoted}, {_quoted_cells(separator)}, {bare}) AS _cells"
-    line = "make_valid_utf8(_line)" if any("\ufffd" in top for top in tops) else "_line"
-    return lines.where(f"NOT ({is_in(line, tops)})").selectExpr("*", cells)
+def _read_csv(
+    lines: pa.Array, separator: str, width: int, positions: Collection[int]
+) -> tuple[pa.Table, list[int]]:
+    """The lines that have `width` cells, and the places of the others."""
+    ragged: list[int] = []
 
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row.number - 2)  # lines count from 1, and the first is the header
+        return "skip"
 
-def _quoted_cells(separator: str) -> str:
-    """What `files.split_cells` does. Each cell becomes: quoted text, a mark, bare text, an end."""
-    mark, end = "\x1e", "\x1f"
-    line = f"replace(replace(_line, {literal(mark)}), {literal(end)}) || {literal(separator)}"
-    rewrites = (
-        (files.cell_pattern(separator), rf"\g<1>{mark}\g<2>{end}"),
-        (rf'{mark}([^{end}]*+)(?:{end}\z)?|"(")', r"\g<1>\g<2>"),
+    header = pa.array([separator.join(map(str, range(width)))])
+    whole = pa.ListArray.from_arrays(
+        [0, len(lines) + 2], pa.concat_arrays([header, lines, pa.array([""])])
     )
-    return f"split({rewritten(line, rewrites)}, {literal(end)})"
+    content = pc.binary_join(whole, "\n")[0].as_buffer()
+    wanted = {str(at): pa.string() for at in positions if at >= 0}
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=content.size + 1),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=wanted, include_columns=list(wanted)
+        ),
+    ), ragged

@@ -43,6 +43,11 @@ class Header:
         alike = self._by_key.get(key(name), []) if name else []
         return tuple([at for at in alike if self.names[at] == name] or alike)
 
+    def copies_of(self, position: int) -> list[int]:
+        """pandas and R number a repeated name: kc, kc.1, kc.2."""
+        numbered = re.compile(re.escape(self.names[position]) + r"\.\d+")
+        return [at for at, name in enumerate(self.names) if numbered.fullmatch(name)]
+
     def lacks(self, *names: str) -> str:
         """The sentences that say that `names` are not here, and what is."""
         near = [repr(other) for name in names if (other := closest(name, self.names))]

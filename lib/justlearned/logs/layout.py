@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs.formats import FORMATS
-from justlearned.logs.formats.format import READING, Format
-from justlearned.logs.formats.plain import PLAIN
+from justlearned.logs.formats import FORMATS, PLAIN, Format, split
 from justlearned.logs.header import Header, closest, key
 from justlearned.logs.reasons import MAX_COLUMNS
 from justlearned.settings.input import InputSettings
 
 REQUIRED = ("student_id", "kc", "correct")
+FILE_NAME, FILE_NAME_AT = "file_name", -1
+"""A column that every log has, and its position."""
 _MAY_REPEAT = ("kc", "hierarchy", "element", "answer_type", "answer")
+_ELSEWHERE = {
+    "student_id": f"\nIf each file is one student's: --set input.columns.student_id={FILE_NAME}",
+    "kc": "\nIf a second file gives each problem's KCs: --set input.kc_map=FILE",
+}
 
 
 @dataclass(frozen=True)
@@ -26,34 +29,51 @@ class Layout:
     """The positions of each column that is read, by our name for it."""
     kc_models: Mapping[str, tuple[int, ...]]
 
+    def has(self, names: str) -> bool:
+        return all(name in self.columns for name in split(names))
+
+    def name_at(self, position: int) -> str:
+        return FILE_NAME if position == FILE_NAME_AT else self.header.names[position]
+
+    def grain(self, repeats: str | None = None) -> str:
+        """How rows form steps, under that value of `input.repeats`."""
+        own = next(
+            (grain for grain, needs in self.format.grains.items() if self.has(needs)), "step"
+        )
+        if repeats == "steps":
+            return "step"
+        return "visit" if repeats and own == "step" and self.has("problem") else own
+
     @property
-    def grain(self) -> str:
-        return next(grain for need, grain in self.format.grains if need in (None, *self.columns))
+    def is_rolled_up(self) -> bool:
+        """Whether each row is known to be a whole step."""
+        return self.format.is_student_steps or self.has("attempts") or self.has("step_errors")
 
     @property
     def has_identity(self) -> bool:
-        ways = (("action_id",), *self.format.identity)
-        return any(all(column in self.columns for column in way) for way in ways)
+        """Whether one action can be told from another, and so a row can be a duplicate."""
+        if self.format.is_student_steps:
+            ways = ["problem, step, problem_view", "problem, step, time"]
+        else:
+            ways = ["action_id"] if self.format.datashop else ["action_id", "order"]
+        return any(map(self.has, ways))
+
+    @property
+    def has_skill_ids(self) -> bool:
+        """Whether the KCs are ASSISTments' own numbers."""
+        names = {key(self.name_at(at)) for at in self.columns.get("kc", ())}
+        return self.format.numbered and names <= {"skillid", "sequenceid"}
 
     @property
     def is_ordered(self) -> bool:
         return "time" in self.columns or "order" in self.columns
 
     @property
-    def unused(self) -> list[str]:
-        used = {at for positions in self.columns.values() for at in positions}
-        return [name for at, name in enumerate(self.header.names) if at not in used]
-
-    @cached_property
-    def fields(self) -> dict[str, str]:
-        """The format's SQL for each field that these columns can supply."""
-        return self.format.supplied(self.columns)
-
-    @cached_property
-    def decimal_columns(self) -> set[str]:
-        """The columns in which a comma could mark either decimals or thousands."""
-        read = READING.findall(" ".join([*self.fields.values(), "number_order"]))
-        return {name for kind, name in read if kind == "number" and name in self.columns}
+    def unused(self) -> dict[str, int]:
+        """The position of each column that is not read, by name."""
+        groups = [*self.columns.values(), *self.kc_models.values()]
+        used = {at for positions in groups for at in positions}
+        return {name: at for at, name in enumerate(self.header.names) if at not in used}
 
     def with_kc_model(self, name: str) -> "Layout | None":
         """This layout with that model's columns as its KCs, or None if it has no such model."""
@@ -73,45 +93,56 @@ def recognise(source: str, names: tuple[str, ...], settings: InputSettings) -> L
         )
     header = Header(names)
     format = _format(header, settings)
-    columns = _columns(source, header, format, settings)
-    models = header.kc_models() if format.datashop and "kc" not in columns else {}
-    layout = Layout(source, header, format, columns, models)
-    _require_columns(layout)
+    mapped = {**settings.columns, "kc": "", "kc_name": ""} if settings.kc_map else settings.columns
+    columns = _columns(source, header, format, mapped)
+    has_models = format.datashop and "kc" not in columns and not settings.kc_map
+    layout = Layout(source, header, format, columns, header.kc_models() if has_models else {})
+    _require_columns(layout, settings)
     _refuse_misspelt_order(layout, settings)
     return layout
 
 
 def _format(header: Header, settings: InputSettings) -> Format:
+    def finds(format: Format, column: str) -> bool:
+        names = [settings.columns.get(column, ""), *split(format.columns[column])]
+        return format.datashop or any(map(header.find, names))
+
     for format in FORMATS:
-        marked = any(all(map(header.find, mark)) for mark in format.marks)
-        takes_mapping = all(
-            column in format.columns for column, name in settings.columns.items() if name
+        marked = any(all(map(header.find, split(mark))) for mark in format.marks)
+        takes_mapping = all(it in format.columns for it, name in settings.columns.items() if name)
+        is_plainer = not all(finds(format, it) for it in REQUIRED) and all(
+            finds(PLAIN, it) for it in REQUIRED
         )
-        if format.name == settings.format or (not settings.format and marked and takes_mapping):
+        fits = marked and takes_mapping and not is_plainer
+        if format.name == settings.format or (not settings.format and fits):
             return format
     return PLAIN
 
 
 def _columns(
-    source: str, header: Header, format: Format, settings: InputSettings
+    source: str, header: Header, format: Format, mapped: Mapping[str, str]
 ) -> dict[str, tuple[int, ...]]:
     columns = {
-        column: next(filter(None, map(header.find, names)), ())
+        column: next(filter(None, map(header.find, split(names))), ())
         for column, names in format.columns.items()
     }
     if format.datashop and not columns["hierarchy"]:
         columns["hierarchy"] = header.levels()
-    for column, name in settings.columns.items():
+    for column, name in mapped.items():
         if name and column not in format.columns:
             raise JustLearnedError(
                 f"There is no setting input.columns.{column} for this format ({format.title}). "
                 f"Choose from: {', '.join(format.columns)}."
             )
-        if name and not header.find(name):
+        columns[column] = header.find(name) or ((FILE_NAME_AT,) if name == FILE_NAME else ())
+        if name and not columns[column]:
             raise JustLearnedError(f"Check input.columns.{column}: {source} {header.lacks(name)}")
-        columns[column] = header.find(name)
-    if columns.get("start") == columns["time"]:  # no time to the first action can be had
-        del columns["start"]
+    if format.datashop and columns["problem"] and columns["step"]:
+        columns["attempt"] = ()  # they say better which rows are one step
+    columns["kc"] += tuple(copy for at in columns["kc"][:1] for copy in header.copies_of(at))
+    for column, other in (("start", "time"), ("kc_name", "kc")):
+        if columns.get(column) == columns[other] or not columns[other]:  # then it adds nothing
+            columns[column] = ()
     for column, positions in columns.items():
         if len(positions) > 1 and column not in _MAY_REPEAT:
             raise JustLearnedError(
@@ -121,25 +152,25 @@ def _columns(
     return {column: positions for column, positions in columns.items() if positions}
 
 
-def _require_columns(layout: Layout) -> None:
-    format, header = layout.format, layout.header
-    needed = [*REQUIRED, *(["problem", "step"] if layout.grain in ("view", "visit") else [])]
+def _require_columns(layout: Layout, settings: InputSettings) -> None:
+    needed = ["student_id", "problem" if settings.kc_map else "kc", "correct"]
     present = {*layout.columns, *(["kc"] if layout.kc_models else [])}
     if absent := [name for name in needed if name not in present]:
-        expected = [(*format.columns[column], "KC (model name)")[0] for column in absent]
+        expected = [
+            split(layout.format.columns.get(it, it) or "KC (model name)")[0] for it in absent
+        ]
         mapping = " ".join(f"--set input.columns.{column}=NAME" for column in absent)
         raise JustLearnedError(
-            f"{layout.source} ({format.title}) {header.lacks(*expected)} "
+            f"{layout.source} ({layout.format.title}) {layout.header.lacks(*expected)} "
             f"Add what is missing, or say what to use: {mapping}"
+            + "".join(_ELSEWHERE.get(column, "") for column in absent)
         )
 
 
 def _refuse_misspelt_order(layout: Layout, settings: InputSettings) -> None:
     """Without a time or an order, file order is used. That must not happen by a slip."""
-    if layout.is_ordered:
-        return
-    for column in ("order", "time"):
-        for expected in () if column in settings.columns else layout.format.columns[column]:
+    for column in () if layout.is_ordered else {"order", "time"} - set(settings.columns):
+        for expected in split(layout.format.columns[column]):
             if near := closest(expected, layout.unused, cutoff=0.75):
                 raise JustLearnedError(
                     f"{layout.source} has no column {expected!r}, but has {near!r}. "

@@ -17,14 +17,24 @@ class Reason(Enum):
         "Name the file's encoding, as in --set input.encoding=windows-1252.",
         True,
     )
+    ROUNDED = (
+        "a student, time or order that has lost digits, as when a spreadsheet writes 1.70E+12",
+        "Use the original export, or save it with that column formatted as text.",
+        True,
+    )
     DATE_ORDER = (
         "a date whose day and month cannot be told apart",
         "Set input.date_order to day_first or month_first.",
         True,
     )
-    OTHER_DATE_ORDER = (
-        "a date with day and month in the other order",
-        "Write all dates one way, and check input.date_order.",
+    DAY_FIRST = (
+        "a date with the day first",
+        "Set input.date_order=day_first, once all dates are written that way.",
+        True,
+    )
+    MONTH_FIRST = (
+        "a date with the month first",
+        "Set input.date_order=month_first, once all dates are written that way.",
         True,
     )
     COMMA = (
@@ -37,37 +47,44 @@ class Reason(Enum):
         "Write all numbers one way, and check input.decimal_comma.",
         True,
     )
-    MANY_CELLS = ("more cells than the header has", "Quote cells that hold the separator.", False)
-    FEW_CELLS = ("too few cells", "Check that the file is complete.", False)
-    NO_STUDENT = ("no student", "Check input.columns.student_id and input.missing.", False)
-    NO_TIME = ("no time", "Fill it in, or go without: --set input.columns.time=", False)
+    MANY_CELLS = ("more cells than the header has", "Quote cells that hold the separator.")
+    FEW_CELLS = ("too few cells", "Check that the file is complete.")
+    NO_STUDENT = ("no student", "Check input.columns.student_id and input.missing.")
+    NO_TIME = ("no time", "Fill it in. If the file is in order, --set input.columns.time=")
+    NO_ORDER = ("no order", "Fill it in. If the file is in order, --set input.columns.order=")
     TIME = (
         "a time that is not a date and time",
-        "Write times as 2024-01-31 14:05:00. For a clock that counts from zero set "
-        "input.time_unit, and to go without times, --set input.columns.time=",
-        False,
+        "Write times as 2024-01-31 14:05:00. For a clock that counts from zero, "
+        "--set input.time_unit=seconds. If the file is in order, --set input.columns.time=",
     )
     ORDER = (
         "an order that is not a number",
-        "Fill it in, or go without: --set input.columns.order=",
-        False,
+        "Write it as one. If the file is in order, --set input.columns.order=",
     )
     ATTEMPT = (
         "an attempt that is not a number",
-        "Fill it in, or go without: --set input.columns.attempt=",
-        False,
+        "Write it as one, or go without: --set input.columns.attempt=",
+    )
+    HELP = (
+        "a help cell that is neither yes nor no",
+        "List the values that mark a hint: --set input.help_values=WORD",
     )
     SCORE = (
         "an outcome outside 0 to 1",
         "Say what the codes mean, as in --set input.outcomes.1=incorrect "
         "--set input.outcomes.2=correct, or give the pass mark in input.min_score.",
-        False,
     )
     OUTCOME = (
         "an outcome that is not known",
         "Say what it means: --set input.outcomes.WORD=correct, incorrect, hint or ignore.",
-        False,
     )
 
-    def __init__(self, text: str, remedy: str, stops: bool) -> None:
+    def __init__(self, text: str, remedy: str, stops: bool = False) -> None:
         self.text, self.remedy, self.stops = text, remedy, stops
+
+
+MISSHAPEN = (Reason.LONG_LINE, Reason.MANY_CELLS, Reason.FEW_CELLS)
+"""These hold whatever a filter says, since the row's cells cannot be trusted."""
+ONLY_IF_GRADED = (Reason.NO_TIME, Reason.NO_ORDER)
+"""A row that is not graded is in no step, so it needs no place in the order."""
+DATE_ORDERS = {Reason.DAY_FIRST.text: "day_first", Reason.MONTH_FIRST.text: "month_first"}

@@ -1,16 +1,15 @@
 """Reads a file of outside scores, such as a post-test: one `student_id` and `score` a row."""
 
 from collections.abc import Collection, Iterator
-from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs import files, numbers
-from justlearned.logs.head import DAMAGE, Head, read_head, unreadable
+from justlearned.logs.files.head import Head, whole_file
 from justlearned.logs.header import Header
 from justlearned.logs.missing_scores import missing_codes
-from justlearned.logs.names import tidy
+from justlearned.logs.values import numbers
+from justlearned.logs.values.names import tidy
 from justlearned.settings.input import InputSettings
 
 Codes = Collection[str | float] | str | float | None
@@ -28,18 +27,12 @@ def read_scores(path: str | Path, settings: InputSettings, missing: Codes = None
     """-999 and its like stand for no score. `missing` lists any further codes that do."""
     listed = [missing] if isinstance(missing, str | int | float) else missing or ()
     given = [code.strip() for each in listed for code in str(each).split(",")]
-    looking_for = InputSettings(columns={"score": "score"}, encoding=settings.encoding)
-    try:
-        with Path(path).open("rb") as stream:
-            head = read_head(stream, str(path), None, looking_for, rows=0)
-        pairs = list(_pairs(Path(path), head))
-    except DAMAGE as error:
-        raise unreadable(str(path), error) from None
+    head = whole_file(path, InputSettings(columns={"score": "score"}, encoding=settings.encoding))
     comma = settings.decimal_comma
     if comma is None and head.separator != ";":
         comma = False
     scores: dict[str, float | None] = {}
-    for student, text in pairs:
+    for student, text in _pairs(path, head, settings):
         if not student or student in scores:
             problem = f"student {student!r} twice" if student else "a score with no student"
             raise JustLearnedError(f"{path} has {problem}. Give one row for each student.")
@@ -55,16 +48,13 @@ def read_scores(path: str | Path, settings: InputSettings, missing: Codes = None
     return Scores(by_student, [value for value in values if value in codes])
 
 
-def _pairs(path: Path, head: Head) -> Iterator[tuple[str, str]]:
+def _pairs(path: str | Path, head: Head, settings: InputSettings) -> Iterator[tuple[str, str]]:
     header = Header(head.names)
     for name in _COLUMNS:
         if not header.find(name):
             raise JustLearnedError(f"{path} {header.lacks(name)} It needs student_id and score.")
-    with path.open("rb") as stream:
-        lines = files.lines(files.unpacked(stream, None), head.encoding)
-        below = islice(dropwhile(lambda line: line != head.top[-1], lines), 1, None)
-        for record in files.records(below, head.separator):
-            cells = files.split_cells(record, head.separator) + [""] * len(head.names)
-            student, score = (tidy(cells[header.find(name)[0]]) for name in _COLUMNS)
-            if student or score:
-                yield student, score
+    for row in head.sample:
+        cells = row + [""] * len(head.names)
+        student, score = (tidy(cells[header.find(it)[0]], settings.exact_spaces) for it in _COLUMNS)
+        if student or score:
+            yield student, score

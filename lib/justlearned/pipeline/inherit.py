@@ -8,7 +8,17 @@ from justlearned.settings import Settings, layered
 
 MODEL = ("bkt", "label", "features", "detector")
 SHAPE_OF_STEPS = ("input.kc_model", "input.multi_kc", "input.keep")
-_ABOUT_THE_FILES = ("format", "encoding", "date_order", "decimal_comma", "time_unit")
+_ABOUT_THE_FILES = (
+    "format",
+    "encoding",
+    "date_order",
+    "decimal_comma",
+    "time_unit",
+    "repeats",
+    "duplicates",
+    "sheets",
+    "shift_by_zone",
+)
 
 
 def inherit(

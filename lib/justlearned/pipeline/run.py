@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs.sources import Source, list_sources
+from justlearned.logs.files.sources import Source
+from justlearned.logs.spark.sources import Logs, list_sources
+from justlearned.logs.where import kept_names
 from justlearned.pipeline import analysis
 from justlearned.pipeline.analysis import Analysis, Stop
-from justlearned.pipeline.ingest import Logs, fingerprint, ingest
+from justlearned.pipeline.ingest import fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, inherit
 from justlearned.pipeline.job import Job, open_job
 from justlearned.pipeline.labelling import require_classes, with_kept
@@ -92,7 +94,7 @@ def finished_steps(steps: DataFrame, kept: Sequence[str]) -> DataFrame:
 
 
 def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) -> _Input:
-    fingerprints = fingerprint(job, sources)
+    fingerprints = fingerprint(job.spark, sources, settings.input)
     held = [] if replace or not job.previous else job.previous.table("input_files").collect()
     # Files can be checked before they are read. Tables are known only by their rows.
     _refuse_other_logs(job, [f for f in held if f["size"] is not None], set(fingerprints.values()))
@@ -106,9 +108,9 @@ def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) ->
         taken.survey,
         taken.offered,
         [file["source"] for file in taken.files],
-        list(taken.log.kept),
+        list(kept_names(settings.input)),
         taken.row_counts,
-        taken.lines(len(sources)),
+        taken.lines(sources),
     )
 
 

@@ -6,10 +6,11 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
-from justlearned.logs.sources import Source, is_empty_folder, list_sources
+from justlearned.logs.files.sources import Source, passed_over_note
+from justlearned.logs.spark.sources import Logs, list_sources
 from justlearned.pipeline import analysis
 from justlearned.pipeline.analysis import Analysis
-from justlearned.pipeline.ingest import Ingested, Logs, fingerprint, ingest
+from justlearned.pipeline.ingest import Ingested, fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, SHAPE_OF_STEPS, inherit
 from justlearned.pipeline.job import Job, continue_job
 from justlearned.pipeline.model import Model
@@ -23,23 +24,23 @@ from justlearned.tables.results import Results
 
 
 def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings) -> Results:
-    sources = list_sources(spark, [log for log in logs if not is_empty_folder(log)])
+    sources = list_sources(spark, logs, may_be_empty=True)
     with continue_job(spark, out) as (job, previous):
         remedy = "An update keeps the stored model and tables; use `run` to change them."
         settings = inherit(previous.settings, settings, [*MODEL, *SHAPE_OF_STEPS, "curves"], remedy)
         with job.stage("ingest"):
             taken = previous.table("input_files").toArrow().to_pylist()
-            unseen = _unseen(job, sources, taken)
+            unseen = _unseen(job, sources, taken, settings)
             if not unseen:
-                return _unchanged(job, previous)
+                return _unchanged(job, previous, sources)
             stored = previous.table("transactions")
             new = ingest(job, unseen, settings.input, stored, taken)
             if _digests(new.files) <= _digests(taken):
-                return _unchanged(job, previous)
+                return _unchanged(job, previous, sources)
             model = Model.load(previous)
             _check_fit(new, stored, model)
         found = _rescore(job, model, previous, new) if new.row_counts["used"] else Analysis()
-        counts, lines = describe(model, found, new.lines(len(sources)), is_new=False)
+        counts, lines = describe(model, found, new.lines(sources), is_new=False)
         added = {
             name: new.tables[name]
             for name in ("transactions", "rejected_rows")
@@ -56,24 +57,28 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
 
 
 def _unseen(
-    job: Job, sources: list[Source], taken: list[dict[str, Any]]
+    job: Job, sources: list[Source], taken: list[dict[str, Any]], settings: Settings
 ) -> dict[Source, str | None]:
     """Content decides, but a file with the same name, size and time is not read to find out."""
     stamps = {(f["source"], f["size"], f["modified"]) for f in taken if f["size"] is not None}
     digests = _digests(taken) - {None}
     doubtful = [s for s in sources if (s.name, s.size, s.modified) not in stamps]
-    return {s: digest for s, digest in fingerprint(job, doubtful).items() if digest not in digests}
+    return {
+        s: digest
+        for s, digest in fingerprint(job.spark, doubtful, settings.input).items()
+        if digest not in digests
+    }
 
 
 def _digests(files: list[dict[str, Any]]) -> set[str | None]:
     return {file["digest"] for file in files}
 
 
-def _unchanged(job: Job, previous: Results) -> Results:
-    line = "Nothing new: every log given has been taken before."
+def _unchanged(job: Job, previous: Results, sources: list[Source]) -> Results:
+    lines = ["Nothing new: every log given has been taken before.", *passed_over_note(sources)]
     if any(map(previous.is_overwritten, previous.run.table_versions)):
-        return job.amend({}, command="update", inputs=[], summary=[line])
-    return Results(job.spark, job.destination, replace(previous.run, summary=[line]))
+        return job.amend({}, command="update", inputs=[], summary=lines)
+    return Results(job.spark, job.destination, replace(previous.run, summary=lines))
 
 
 def _check_fit(new: Ingested, stored: DataFrame, model: Model) -> None:
@@ -81,7 +86,8 @@ def _check_fit(new: Ingested, stored: DataFrame, model: Model) -> None:
         if grain != new.log.grain:
             raise JustLearnedError(
                 f"The new log forms its steps by {new.log.grain}, and the stored one by {grain}. "
-                "Export it in the same form as before."
+                "Export it in the same form as before. If it is, --set input.repeats=steps or "
+                "retries to match, or run all the logs again."
             )
     model.require_features(new.offered)
 

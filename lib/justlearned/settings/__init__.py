@@ -1,5 +1,6 @@
 """Settings: the defaults, then a preset, the user's file and `--set`."""
 
+import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import reduce
@@ -51,6 +52,11 @@ def layered(*layers: Mapping[str, Any]) -> Settings:
     except ValidationError as error:
         problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
         raise JustLearnedError(f"Fix these settings (see docs/settings.md):{problems}") from None
+
+
+def stored_settings(saved: str) -> Settings:
+    """From a row of `runs`. Later logs must match the names and times that format 1 stored."""
+    return layered({"input": {"exact_spaces": True, "shift_by_zone": False}}, json.loads(saved))
 
 
 def _preset(name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """How logs are read."""
 
+from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -27,8 +28,25 @@ class InputSettings(Section):
     leaves that column unread. docs/logs.md lists the columns."""
     kc_model: str | None = None
     """The KC model to use, where the log holds several."""
-    kc_separator: str = "~~"
-    """What stands between several KCs in one cell. If empty, cells are not split."""
+    kc_map: str | None = None
+    """A local file that gives each problem's, or problem step's, KCs, in place of the log's own."""
+    kc_separator: str | None = None
+    """What stands between several KCs in one cell. If empty, cells are not split. By default it is
+    `~~`, or what the log shows, and a list in brackets is read as one."""
+    repeats: Literal["retries", "steps"] | None = None
+    """Whether consecutive rows on one problem step are retries or steps of their own. By default
+    the format or the rows must show it."""
+    duplicates: Literal["drop", "keep"] | None = None
+    """What to do with a row that has an earlier one's identity. By default it is dropped, and the
+    run stops if the log's ids or orders do not tell its actions apart."""
+    help_values: tuple[str, ...] = ()
+    """The values of the `help` column that mark a hint, where it does not hold yes and no."""
+    sheets: tuple[str, ...] = ()
+    """The sheets of a workbook to read. By default, those that have a log's header."""
+    shift_by_zone: bool = True
+    """Whether a `Time Zone` such as `EDT` or `UTC-4` moves the row's time."""
+    exact_spaces: bool = False
+    """Keep apart names that differ only in the kind of space."""
     multi_kc: Literal["split", "combine"] = "split"
     """A step with several KCs counts for each (`split`), or for one joint KC (`combine`)."""
     outcomes: dict[str, Literal["correct", "incorrect", "hint", "ignore"]] = Field(
@@ -61,7 +79,22 @@ class InputSettings(Section):
     max_rejected_share: float = Field(default=0.05, ge=0, le=1)
     """The run stops if more than this share of the rows cannot be used."""
 
-    @field_validator("keep", "missing", mode="before")
+    @property
+    def between_kcs(self) -> str:
+        """What joins the items of a list that was not text."""
+        return self.kc_separator or "~~"
+
+    def pinning(self, **choices: object) -> "InputSettings":
+        """With these choices made, but for any that are made already."""
+        made = {name: it for name, it in choices.items() if getattr(self, name) in (None, ())}
+        return self.model_copy(update={name: it for name, it in made.items() if it is not None})
+
+    @field_validator("kc_map")
+    @classmethod
+    def _from_any_folder(cls, path: str | None) -> str | None:
+        return str(Path(path).expanduser().resolve()) if path else None
+
+    @field_validator("keep", "missing", "help_values", "sheets", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [part.strip() for part in value.split(",")] if isinstance(value, str) else value

@@ -8,8 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from justlearned.kernels.arrays import Floats, Indices
-from justlearned.tables.declaration import Table
-from justlearned.tables.frames import arrow_type
+from justlearned.tables.declaration import Table, arrow_type
 
 
 def codes(rows: pa.Table, *names: str) -> Indices:

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from justlearned.tables.frames import Keep
-from justlearned.tables.logs import FILE_NUMBER, POSITION, SOURCE, TRANSACTIONS
+from justlearned.tables.logs import TRANSACTIONS
 
 Files = Sequence[Mapping[str, Any]]
 _CONTENT = "xxhash64(student_id, time, sequence, 0, problem, 0, step, attempt, outcome_text, kcs)"
@@ -21,7 +21,7 @@ def content_digests(rows: DataFrame, is_ordered: bool) -> dict[int, str]:
     values = [
         f"map_entries({field.name})" if field.type.startswith("map") else field.name
         for field in TRANSACTIONS.fields
-        if field not in (SOURCE, FILE_NUMBER, POSITION)
+        if field.name not in ("source", "file_number", "position", "sequence_rest")
     ]
     if not is_ordered:
         values.append("row_number() OVER (PARTITION BY file_number, student_id ORDER BY position)")

@@ -6,7 +6,7 @@ from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.stages.partitioning import by_student
 from justlearned.stages.survey import Survey, survey_log
 
-_LOG_ORDER = "time, sequence, file_number, position"
+_LOG_ORDER = "time, sequence, sequence_rest, file_number, position"
 _IN_ORDER = "ORDER BY action_number"
 _SO_FAR = f"{_IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
 _AS_LOGGED = (
@@ -69,7 +69,7 @@ def _graded(transactions: DataFrame, filled: list[str]) -> DataFrame:
     """Each sort and window copies every column, so keys are hashed and the unread go as one."""
     unread = ", ".join(["time", "outcome", *(f"{_UNREAD[name]} AS {name}" for name in filled)])
     return transactions.where("outcome IS NOT NULL").selectExpr(
-        *("student_id", "time", "sequence", "file_number", "position", "attempt", "kcs"),
+        *("student_id", *_LOG_ORDER.split(", "), "attempt", "kcs"),
         f"struct({unread}) AS unread",
         "outcome = 'correct' AS is_correct",
         "problem_view",
@@ -97,8 +97,13 @@ def _number_views(actions: DataFrame, grain: str) -> DataFrame:
         return actions.selectExpr("*", "problem_view AS view")
     if grain == "attempt":
         same_step = "PARTITION BY student_id, step_key"
-        return actions.selectExpr(
-            "*", f"count_if(attempt = 1) OVER ({same_step} {_SO_FAR}) AS view"
+        attempt = f"lag(attempt, 1, 1) OVER ({same_step} {_IN_ORDER})"
+        outcome = f"lag(unread.outcome, 1, '') OVER ({same_step} {_IN_ORDER})"
+        # As `logs.actions.starts_a_step` has it.
+        from_zero = f"{outcome} = 'correct' OR 'hint' NOT IN ({outcome}, unread.outcome)"
+        starts = f"IF(attempt = 0, {from_zero}, attempt = 1 AND NOT {attempt} <=> 0) AS starts"
+        return actions.selectExpr("*", starts).selectExpr(
+            "*", f"count_if(starts) OVER ({same_step} {_SO_FAR}) AS view"
         )
     previous = f"lag(problem_key) OVER (PARTITION BY student_id {_IN_ORDER})"
     moves = actions.selectExpr("*", f"problem_key != {previous} AS moved")

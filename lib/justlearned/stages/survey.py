@@ -6,26 +6,13 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 
 from justlearned.errors import JustLearnedError
-from justlearned.features.timing import LONGEST_SECONDS
+from justlearned.features.evidence import ABOVE_ZERO, ANY_VALUE, with_derived
+from justlearned.logs.spark.checks import shares_ids
 
-# For each field, what shows that the log really records it. A tutor with no hints leaves
-# `is_help` false throughout, and its help features would be columns of zeros.
-_EVIDENCE = {
-    "time": "true",
-    "school_clock": "true",
-    "element": "true",
-    "is_choice": "true",
-    "is_number": "true",
-    "kc_names": "cardinality(kc_names) > 0",
-    "seconds": f"seconds > 0 AND seconds <= {LONGEST_SECONDS}",
-    "step_seconds": f"step_seconds > 0 AND step_seconds <= {LONGEST_SECONDS}",
-    "step_errors": "true",
-    "step_hints": "step_hints > 0",
-    **{flag: flag for flag in ("is_help", "bottom_out", "near_bottom_out", "is_scaffold")},
-    "asked_scaffold": "true",
+_EVIDENCE = dict.fromkeys(ANY_VALUE, "true") | {
+    name: f"double({name}) > 0 AND double({name}) <= {most}" for name, most in ABOVE_ZERO.items()
 }
 _CARRIED = ("hierarchy", "problem", "step", "kept")
-_DERIVED_FIELDS = {"time": "epoch", "seconds": "seconds_z"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +29,7 @@ class Survey:
     """Fields that are null in every graded action."""
 
 
-def survey_log(transactions: DataFrame, may_share_ids: bool = True) -> Survey:
+def survey_log(transactions: DataFrame) -> Survey:
     evidence = [f"max(if({n} IS NULL, null, {test})) AS {n}" for n, test in _EVIDENCE.items()]
     evidence += [f"max(if({name} IS NULL, null, true)) AS {name}" for name in _CARRIED]
     graded = transactions.where("outcome IS NOT NULL")
@@ -53,20 +40,16 @@ def survey_log(transactions: DataFrame, may_share_ids: bool = True) -> Survey:
             f"These logs form their steps in different ways (by {found['grain']} and by "
             f"{found['other_grain']}). Export them in one form, or run each into its own results."
         )
-    return Survey(
-        grain=found["grain"] or "step",
-        n_actions=found["n"],
-        shares_ids=may_share_ids and shares_ids(graded),
-        present=with_derived({name for name in _EVIDENCE if found[name] is not None}),
-        supplied=with_derived({name for name in _EVIDENCE if found[name]}),
-        empty=frozenset(name for name in (*_EVIDENCE, *_CARRIED) if found[name] is None),
+    filled = {name for name in (*_EVIDENCE, *_CARRIED) if found[name] is not None}
+    recorded = {name for name in _EVIDENCE if found[name]}
+    return survey_of(
+        found["grain"] or "step", found["n"], shares_ids(graded, found["n"]), filled, recorded
     )
 
 
-def shares_ids(rows: DataFrame) -> bool:
-    ids = rows.where("action_id IS NOT NULL").selectExpr("xxhash64(student_id, action_id) AS id")
-    return bool(ids.selectExpr("count(id) > count(DISTINCT id)").collect()[0][0])
-
-
-def with_derived(fields: Collection[str]) -> frozenset[str]:
-    return frozenset([*fields, *(new for old, new in _DERIVED_FIELDS.items() if old in fields)])
+def survey_of(
+    grain: str, n_actions: int, shares_ids: bool, filled: Collection[str], recorded: Collection[str]
+) -> Survey:
+    present = with_derived({name for name in _EVIDENCE if name in filled})
+    empty = frozenset(name for name in (*_EVIDENCE, *_CARRIED) if name not in filled)
+    return Survey(grain, n_actions, shares_ids, present, with_derived(recorded), empty)

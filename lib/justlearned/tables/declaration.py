@@ -4,6 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pyarrow as pa
+
+_ARROW_TYPES = {
+    "string": pa.string(),
+    "boolean": pa.bool_(),
+    "int": pa.int32(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "timestamp": pa.timestamp("us", "UTC"),
+}
+
 
 class Field(NamedTuple):
     name: str
@@ -31,6 +42,15 @@ class Table:
 
 def ddl_of(fields: Iterable[Field]) -> str:
     return ", ".join(f"`{field.name}` {field.type}" for field in fields)
+
+
+def arrow_type(sql_type: str) -> pa.DataType:
+    kind, _, inner = sql_type.removesuffix(">").partition("<")
+    if kind == "array":
+        return pa.list_(arrow_type(inner))
+    if kind == "map":
+        return pa.map_(*map(arrow_type, inner.split(",", 1)))
+    return _ARROW_TYPES[kind]
 
 
 STUDENT = Field("student_id", "string", "The student, as the log names them.")

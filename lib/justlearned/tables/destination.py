@@ -50,7 +50,10 @@ class Destination(ABC):
         self._save(writer.options(overwriteSchema="true", **_PROPERTIES, **options), name)
 
     def append(self, frame: DataFrame, name: str, **options: str) -> None:
-        self._save(frame.write.format("delta").mode("append").options(**options), name)
+        """A table of an earlier format gains the new columns."""
+        self._save(
+            frame.write.format("delta").mode("append").options(mergeSchema="true", **options), name
+        )
 
     def find(self, spark: SparkSession, name: str) -> DataFrame | None:
         """The table as it is now, or None if nothing has the name."""

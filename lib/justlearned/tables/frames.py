@@ -7,22 +7,13 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from justlearned.tables.declaration import Field, Table
+from justlearned.tables.declaration import Field, Table, arrow_type
 
 Keep = Callable[[str, DataFrame], DataFrame]
 """Computes a frame once, under a name, and returns it for further reading."""
 
 MARK = "justlearned"
 """A key in each column's metadata, by which our tables are told from anyone else's."""
-
-_ARROW_TYPES = {
-    "string": pa.string(),
-    "boolean": pa.bool_(),
-    "int": pa.int32(),
-    "bigint": pa.int64(),
-    "double": pa.float64(),
-    "timestamp": pa.timestamp("us", "UTC"),
-}
 
 
 def recompute(_name: str, frame: DataFrame) -> DataFrame:
@@ -40,15 +31,6 @@ def frame_of(
         return nothing
     arrow_types = pa.schema((field.name, arrow_type(field.type)) for field in table.fields)
     return spark.createDataFrame(pa.Table.from_pylist(listed, arrow_types), nothing.schema)
-
-
-def arrow_type(sql_type: str) -> pa.DataType:
-    kind, _, inner = sql_type.removesuffix(">").partition("<")
-    if kind == "array":
-        return pa.list_(arrow_type(inner))
-    if kind == "map":
-        return pa.map_(*map(arrow_type, inner.split(",", 1)))
-    return _ARROW_TYPES[kind]
 
 
 def conform(frame: DataFrame, table: Table, extra: Sequence[str] = ()) -> DataFrame:

@@ -30,10 +30,16 @@ TRANSACTIONS = Table(
         Field("school_clock", "bigint", "Seconds since 1970 on the school's wall clock, if known."),
         Field("sequence", "double", "The log's own order column, which breaks ties in time."),
         Field(
+            "sequence_rest",
+            "double",
+            "What `sequence` rounds away from a very long order.",
+        ),
+        Field(
             "grain",
             "string",
             "How rows form steps. step: a row is a step. view: by the problem view. "
-            "visit: a return to a problem starts a new view. attempt: attempt 1 starts a step.",
+            "visit: a return to a problem starts a new view. "
+            "attempt: the first attempt starts a step.",
         ),
         Field("hierarchy", "string", "The curriculum levels above the problem."),
         PROBLEM,

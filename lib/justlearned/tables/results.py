@@ -1,13 +1,12 @@
 """Reads a destination as its last complete run left it."""
 
-import json
 from contextlib import suppress
 from functools import cached_property
 
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
-from justlearned.settings import Settings, layered
+from justlearned.settings import Settings, stored_settings
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import Destination, NotDeltaError
 from justlearned.tables.frames import MARK, frame_of
@@ -48,7 +47,7 @@ class Results:
 
     @cached_property
     def settings(self) -> Settings:
-        return layered(json.loads(self.run.settings))
+        return stored_settings(self.run.settings)
 
     def table(self, name: str) -> DataFrame:
         """The table as this run left it, even while a later run is publishing."""

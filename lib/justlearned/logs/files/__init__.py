@@ -1,0 +1,1 @@
+"""From what the user named to lines of text, and the head of each source."""

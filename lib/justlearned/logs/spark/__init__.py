@@ -1,0 +1,1 @@
+"""Feeds the reader from Spark, and checks what it gives."""

@@ -1,0 +1,104 @@
+"""Calls the reader on each batch that Spark holds, and applies the row filter."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from justlearned.errors import JustLearnedError
+from justlearned.logs.accounting import count_rows
+from justlearned.logs.cells import Cells
+from justlearned.logs.choices.sample import Sample
+from justlearned.logs.columns import encoded
+from justlearned.logs.files.sources import Source
+from justlearned.logs.header import listed
+from justlearned.logs.log import Log
+from justlearned.logs.reader import ACCOUNT, TYPES, Rows
+from justlearned.logs.reasons import MISSHAPEN
+from justlearned.logs.spark.remote import bare_path
+from justlearned.logs.where import RowFilter, row_filter
+from justlearned.tables.logs import TRANSACTIONS
+
+COUNTS = "counts"
+"""The column in which the first row of each batch carries the batch's `RowCounts`."""
+_PLACE = pa.struct({"source": pa.string(), "file_number": pa.int32()})
+
+Batches = Iterable[pa.RecordBatch]
+Batch = tuple[pa.RecordBatch, Cells]
+"""Its rows have a `position`, and with several sources an `origin`: a name or a URI."""
+
+
+class Feed(NamedTuple):
+    """Sources with one header, as one DataFrame."""
+
+    sample: Sample
+    sources: list[Source]
+    frame: DataFrame
+    split: Callable[[Batches, set[int]], Iterator[Batch]]
+    """Gives the frame's cells at some positions."""
+
+
+def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
+    reader, split = log.reader(feed.sample), feed.split
+    condition = row_filter(feed.sample, log.settings)
+    places = {
+        spelling: (it.name, numbers[it])
+        for it in feed.sources
+        for spelling in (it.name, bare_path(it.name))
+    }
+    types = {name: TYPES[name] for name in ("file_number", "position", *reader.fields, *ACCOUNT)}
+
+    def read(batches: Batches) -> Iterator[pa.RecordBatch]:
+        for batch, cells in split(batches, reader.positions | condition.positions):
+            place = _placed(batch, places)
+            rows = Rows(reader, cells.from_files(place["source"]))
+            read = pa.record_batch(place | rows.arrays() | condition.arrays(rows.text))
+            counts = [pa.array([counts_as_json(read)]), pa.nulls(len(read) - 1, pa.string())]
+            yield read.drop_columns("source").append_column(COUNTS, pa.concat_arrays(counts))
+
+    schema = ", ".join(
+        f"{name} {kind}" for name, kind in (types | condition.types | {COUNTS: "string"}).items()
+    )
+    rows = filtered(feed.frame.mapInArrow(read, schema), condition, feed.sample)
+    absent = {name: f"CAST(null AS {kind})" for name, kind in TYPES.items() if name not in types}
+    return rows.selectExpr(
+        *(f"{absent.get(name, name)} AS {name}" for name in (*TRANSACTIONS.names, *ACCOUNT, COUNTS))
+    )
+
+
+def counts_as_json(rows: pa.RecordBatch) -> str:
+    return json.dumps(vars(count_rows(rows)))
+
+
+def _placed(batch: pa.RecordBatch, places: dict[str, tuple[str, int]]) -> dict[str, pa.Array]:
+    only = pa.repeat(next(iter(places)), len(batch))
+    codes, origins = encoded(batch["origin"] if "origin" in batch.schema.names else only)
+    found = [places.get(it) or places[bare_path(unquote(it))] for it in origins.to_pylist()]
+    source, number = pa.array(found, _PLACE).take(codes).flatten()
+    return {"source": source, "file_number": number, "position": batch["position"]}
+
+
+def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame:
+    if not condition.sql:
+        return rows
+    try:
+        may_go = (F.col("status") != "blank") & ~F.ifnull("reason", F.lit("")).isin(
+            [it.text for it in MISSHAPEN]
+        )
+        marked = rows.withColumn("goes", may_go & F.expr(f"IF(({condition.sql}), false, true)"))
+        marked.columns  # noqa: B018 (Spark Connect analyses nothing until it is asked)
+    except AnalysisException as error:
+        raise JustLearnedError(
+            f"input.where is not a SQL condition on this log's columns ({error.getCondition()}): "
+            f"{condition.written}. Put text in 'single quotes', and a name that has spaces in "
+            f"`backticks`. The columns are: {listed(sample.head.names)}."
+        ) from None
+    changes = {"status": "'filtered'", "reason": "null", "text": "null"}
+    return marked.withColumns(
+        {name: F.expr(f"IF(goes, {new}, {name})") for name, new in changes.items()}
+    )

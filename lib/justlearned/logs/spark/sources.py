@@ -1,0 +1,54 @@
+"""Finds whatever the user named, and fingerprints it."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from justlearned.logs.files.sources import URI, Source, local_sources, nothing_at, once_each
+from justlearned.logs.spark import remote
+
+Logs = Sequence[str | Path | DataFrame]
+
+
+def list_sources(spark: SparkSession, logs: Logs, may_be_empty: bool = False) -> list[Source]:
+    """Every file and table that `logs` name, once each, with those that are passed over."""
+    found: list[Source] = []
+    for place, log in enumerate(logs, start=1):
+        if isinstance(log, str | os.PathLike):
+            local = local_sources(log, may_be_empty)
+            found += _through_spark(spark, str(log)) if local is None else local
+        else:
+            number = str(place).zfill(len(str(len(logs))))
+            found.append(Source(f"DataFrame {number}", "frame", frame=log))
+    return once_each(found)
+
+
+def _through_spark(spark: SparkSession, log: str) -> list[Source]:
+    if URI.match(log):
+        found = remote.list_uri(spark, log)
+    else:
+        try:
+            found = [Source(log, "table", log)] if spark.catalog.tableExists(log) else []
+        except PySparkException:
+            found = []
+    if all(source.passed_over for source in found):
+        raise nothing_at(log, found)
+    return found
+
+
+def digests(spark: SparkSession, sources: Sequence[Source]) -> list[str | None]:
+    """A fingerprint of each file's content. Tables and DataFrames have none."""
+    stored = {source.path: source for source in sources if source.size is not None}
+    found = remote.digests(spark, [source for source in stored.values() if source.remote])
+    for path, source in stored.items():
+        if not source.remote:
+            with source.open() as stream:
+                found[path] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return [
+        "/".join(filter(None, (found[it.path], it.member))) if it.path in found else None
+        for it in sources
+    ]
