@@ -1,8 +1,15 @@
 """Showing text that came from a log."""
 
+import shlex
+
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def set_option(key: str, value: str) -> str:
+    """As advice, safe to paste into a shell whatever the value holds."""
+    return f"--set {shlex.quote(f'{key}={value}')}"
 
 
 def printable(text: str, longest: int | None = None) -> str:

@@ -17,9 +17,7 @@ from justlearned.settings.input import InputSettings
 _NAMED_OUTCOMES = 10
 _KCS_OF_A_BATCH = 2_000
 _EXAMPLE = ("file_number", "position", "source", "text")
-_LEFT_OUT = {"blank": "blank", "filtered": "filtered out"} | {
-    it: it for it in ("duplicate", "rejected")
-}
+_LEFT_OUT = ("blank", "filtered", "duplicate", "rejected")
 _REASONS = {reason.text: reason for reason in Reason}
 
 
@@ -50,9 +48,8 @@ class RowCounts:
             self.examples[why] = min(example, self.examples.get(why, example))
 
     def lines(self) -> list[str]:
-        parts = "".join(
-            f", {n:,} {said}" for it, said in _LEFT_OUT.items() if (n := self.by_status[it])
-        )
+        left_out = (f", {self.by_status[it]:,} {it}" for it in _LEFT_OUT if self.by_status[it])
+        parts = "".join(left_out).replace("filtered", "filtered out")
         lines = [f"{self.by_status.total():,} rows read: {self.by_status['used']:,} used{parts}."]
         lines += [f"Rejected for {why}: {count:,}." for why, count in self.rejected.most_common()]
         if self.ungraded:
@@ -76,20 +73,18 @@ def count_rows(rows: pa.RecordBatch | pa.Table) -> RowCounts:
     is_graded = pc.and_(is_used, rows["outcome"].is_valid())
     graded = rows if pc.all(is_graded).as_py() else rows.filter(is_graded)
     ungraded = rows["outcome_text"].filter(pc.xor(is_used, is_graded)).fill_null("(empty)")
+    is_answer = pc.not_equal(graded["outcome"], "hint")
     kinds = {
+        "all": graded["outcome"].is_valid(),
         "correct": pc.equal(graded["outcome"], "correct"),
-        "partial_credit": pc.and_(
-            graded["partial_credit"], pc.not_equal(graded["outcome"], "hint")
-        ),
+        "partial_credit": pc.and_(graded["partial_credit"], is_answer),
         "bad_seconds": graded["bad_seconds"],
         "no_kc": pc.equal(pc.list_value_length(graded["kcs"]), 0),
     }
     counts = RowCounts(
         _counter(rows["status"]),
         _counter(rows["reason"]),
-        Counter(
-            {"all": len(graded)} | {it: pc.sum(kinds[it], min_count=0).as_py() for it in kinds}
-        ),
+        Counter({kind: pc.sum(holds, min_count=0).as_py() for kind, holds in kinds.items()}),
         _counter(pc.utf8_slice_codeunits(ungraded, 0, 40)),
         Counter(dict(_counter(pc.list_flatten(graded["kcs"])).most_common(_KCS_OF_A_BATCH))),
         *count_evidence(graded),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv
 
 from justlearned.logs.columns import spelt
 from justlearned.logs.files.sources import file_stem
@@ -77,10 +77,9 @@ def of_lines(lines: pa.Array, separator: str, layout: Layout, positions: Collect
     places = np.argsort(np.concatenate([np.flatnonzero(~is_odd), odd]), kind="stable")
 
     def column(at: int) -> pa.Array:
-        cells = table[str(at)]
-        return (
-            pa.chunked_array([*cells.chunks, rest.column(at)]).take(places) if len(odd) else cells
-        )
+        if not len(odd):
+            return table[str(at)]
+        return pa.chunked_array([*table[str(at)].chunks, rest.column(at)]).take(places)
 
     misshapen = {int(odd[row]): reason for row, reason in rest.misshapen.items()}
     misshapen |= dict.fromkeys(map(int, too_long), Reason.LONG_LINE)
@@ -93,26 +92,17 @@ def _read_csv(
     """The lines that have `width` cells, and the places of the others."""
     ragged: list[int] = []
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+    def set_aside(row: csv.InvalidRow) -> str:
         ragged.append(row.number - 2)  # lines count from 1, and the first is the header
         return "skip"
 
     header = pa.array([separator.join(map(str, range(width)))])
-    whole = pa.ListArray.from_arrays(
-        [0, len(lines) + 2], pa.concat_arrays([header, lines, pa.array([""])])
-    )
+    ended = pa.concat_arrays([header, lines, pa.array([""])])
+    whole = pa.ListArray.from_arrays([0, len(ended)], ended)
     content = pc.binary_join(whole, "\n")[0].as_buffer()
     wanted = {str(at): pa.string() for at in positions if at >= 0}
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=content.size + 1),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=wanted, include_columns=list(wanted)
-        ),
-    ), ragged
+    read = csv.ReadOptions(use_threads=False, block_size=content.size + 1)
+    parse = csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False)
+    parse.invalid_row_handler = set_aside
+    convert = csv.ConvertOptions(check_utf8=False, column_types=wanted, include_columns=[*wanted])
+    return csv.read_csv(pa.BufferReader(content), read, parse, convert), ragged

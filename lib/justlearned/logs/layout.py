@@ -8,6 +8,7 @@ from justlearned.logs.formats import FORMATS, PLAIN, Format, split
 from justlearned.logs.header import Header, closest, key
 from justlearned.logs.reasons import MAX_COLUMNS
 from justlearned.settings.input import InputSettings
+from justlearned.text import set_option
 
 REQUIRED = ("student_id", "kc", "correct")
 FILE_NAME, FILE_NAME_AT = "file_name", -1
@@ -37,9 +38,8 @@ class Layout:
 
     def grain(self, repeats: str | None = None) -> str:
         """How rows form steps, under that value of `input.repeats`."""
-        own = next(
-            (grain for grain, needs in self.format.grains.items() if self.has(needs)), "step"
-        )
+        grains = self.format.grains
+        own = next((grain for grain, needs in grains.items() if self.has(needs)), "step")
         if repeats == "steps":
             return "step"
         return "visit" if repeats and own == "step" and self.has("problem") else own
@@ -103,17 +103,14 @@ def recognise(source: str, names: tuple[str, ...], settings: InputSettings) -> L
 
 
 def _format(header: Header, settings: InputSettings) -> Format:
-    def finds(format: Format, column: str) -> bool:
-        names = [settings.columns.get(column, ""), *split(format.columns[column])]
-        return format.datashop or any(map(header.find, names))
+    def has_required(format: Format) -> bool:
+        names = ([settings.columns.get(it, ""), *split(format.columns[it])] for it in REQUIRED)
+        return format.datashop or all(any(map(header.find, each)) for each in names)
 
     for format in FORMATS:
         marked = any(all(map(header.find, split(mark))) for mark in format.marks)
         takes_mapping = all(it in format.columns for it, name in settings.columns.items() if name)
-        is_plainer = not all(finds(format, it) for it in REQUIRED) and all(
-            finds(PLAIN, it) for it in REQUIRED
-        )
-        fits = marked and takes_mapping and not is_plainer
+        fits = marked and takes_mapping and (has_required(format) or not has_required(PLAIN))
         if format.name == settings.format or (not settings.format and fits):
             return format
     return PLAIN
@@ -174,6 +171,6 @@ def _refuse_misspelt_order(layout: Layout, settings: InputSettings) -> None:
             if near := closest(expected, layout.unused, cutoff=0.75):
                 raise JustLearnedError(
                     f"{layout.source} has no column {expected!r}, but has {near!r}. "
-                    f"To order rows by it, --set 'input.columns.{column}={near}'. "
+                    f"To order rows by it, {set_option(f'input.columns.{column}', near)}. "
                     f"To keep them in file order, --set input.columns.{column}="
                 )

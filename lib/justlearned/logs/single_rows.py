@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from justlearned.errors import JustLearnedError
@@ -51,11 +52,8 @@ class RowReader:
     def _reader(self, row: Row) -> Reader:
         """A column goes by the name that the training log had for it, or else by ours."""
         header, stored = Header(map(str, row)), self._settings
-        columns = {
-            n: it
-            for n, it in stored.columns.items()
-            if n in PLAIN.columns and (not it or header.find(it))
-        }
+        mapped = {name: own for name, own in stored.columns.items() if name in PLAIN.columns}
+        columns = {name: own for name, own in mapped.items() if not own or header.find(own)}
         keep = tuple(name for name in stored.keep if header.find(name))
         changes = {"format": "plain", "columns": columns, "keep": keep, "main_problems_only": False}
         settings = stored.model_copy(update=changes)
@@ -67,14 +65,15 @@ class RowReader:
 
 
 class _OneHeader:
+    """Reads the rows that have these keys."""
+
     def __init__(self, reader: Reader, names: tuple[str, ...]) -> None:
         self._reader, self._settings = reader, reader.settings
-        columns = {
-            **reader.layout.columns,
-            **dict.fromkeys(ABOUT_THE_OUTCOME, reader.layout.columns["correct"]),
-        }
+        columns = {name: [names[at] for at in it] for name, it in reader.layout.columns.items()}
+        columns |= dict.fromkeys(ABOUT_THE_OUTCOME, columns["correct"])
         self._cells = [
-            (n, names[columns[n][0]], self._remembering(it)) for n, it in reader.parsers.items()
+            (name, itemgetter(*columns[name]), self._remembering(parser))
+            for name, parser in reader.parsers.items()
         ]
         self._copied = [name for name in reader.fields if name in reader.parsers]
         self._kept = {name: names[at[0]] for name, at in reader.kept.items()}
@@ -88,8 +87,8 @@ class _OneHeader:
 
     def read(self, row: Row) -> dict[str, Any]:
         values, faults, between = {}, [], self._settings.between_kcs
-        for name, column, parse in self._cells:
-            cell = row[column]
+        for name, cell_of, parse in self._cells:
+            cell = cell_of(row)
             value = values[name] = parse(cell if type(cell) is str else spelt(cell, between))
             if type(value) is Reason:
                 faults.append((value, cell))
@@ -103,9 +102,8 @@ class _OneHeader:
                 raise JustLearnedError(f"The row has {reason.text}: {cell!r}. {reason.remedy}")
         self._place(out, values.get("time"), values.get("order"))
         if self._kept:
-            out["kept"] = {
-                name: spelt(row[it]).strip(" ") or None for name, it in self._kept.items()
-            }
+            cells = ((name, spelt(row[column]).strip(" ")) for name, column in self._kept.items())
+            out["kept"] = {name: cell or None for name, cell in cells}
         return out
 
     def _place(
@@ -113,16 +111,13 @@ class _OneHeader:
     ) -> None:
         out["grain"] = self._grain
         if time:
-            (clock, offset), zone = time, self._settings.school_time_zone
-            to_time, to_school = times.shifts(
-                clock // times.QUARTER_HOUR if zone else None, offset, None, self._settings
-            )
+            clock, offset = time
+            quarter_hour = clock // times.QUARTER_HOUR
+            to_time, to_school = times.shifts(quarter_hour, offset, None, self._settings)
             out["time"] = (clock + to_time * 1_000_000) / 1e6
             out["school_clock"] = None if to_school is None else clock // 1_000_000 + to_school
         if order:
             out["sequence"], out["sequence_rest"] = order
             if self._reader.has_identity and "action_id" not in self._reader.parsers:
-                out["action_id"], out["is_id_made"] = (
-                    repr([order, *map(out.get, IDENTIFYING)]),
-                    True,
-                )
+                out["action_id"] = repr([order, *map(out.get, IDENTIFYING)])
+                out["is_id_made"] = True

@@ -64,55 +64,51 @@ class RowFilter(NamedTuple):
 def row_filter(sample: Sample, settings: InputSettings) -> RowFilter:
     """A column is a number beside a number, or beside another column if both hold only numbers."""
     where = settings.where or ""
-    named = {
-        it: at
-        for it in _TOKEN.finditer(where)
-        if (at := _column(it[0], where[it.end() :], sample.layout))
-    }
-    numeric = {
-        it
-        for it in named
-        if _BEFORE_NUMBER(where[it.end() :]) or _AFTER_NUMBER(where[: it.start()])
-    }
-    for left, right in pairwise(named):
-        between = where[left.end() : right.start()]
-        is_range = between.strip().lower() == "and" and re.search(
-            r"between\s*$", where[: left.start()], re.I
-        )
-        cells = {cell for it in (left, right) for at in named[it] for cell in sample.at(at)} - {
-            "",
-            *settings.missing,
-        }
-        if (is_range or _JOINS_TWO(between)) and all(
-            len(it) < 16 and number(it) is not None for it in cells
-        ):
-            numeric |= {left, right}
+    tokens = _TOKEN.finditer(where)
+    named = {it: at for it in tokens if (at := _column(it[0], where[it.end() :], sample.layout))}
+    numeric = {token for token in named if _is_beside_a_number(token)}
+    for pair in pairwise(named):
+        cells = {cell for token in pair for at in named[token] for cell in sample.at(at)}
+        if _are_compared(*pair) and all(map(_fits_a_double, cells - {"", *settings.missing})):
+            numeric.update(pair)
     sql, inputs = where, {}
     for token in reversed(named):
         name = f"_cell_{token.start()}"
         inputs[name] = named[token], token in numeric
-        is_null_test = token not in numeric and _NULL_TEST(where[token.end() :])
-        sql = (
-            sql[: token.start()]
-            + (f"nullif({name}, '')" if is_null_test else name)
-            + sql[token.end() :]
-        )
+        if token not in numeric and _NULL_TEST(where[token.end() :]):
+            name = f"nullif({name}, '')"
+        sql = sql[: token.start()] + name + sql[token.end() :]
     return RowFilter(where, sql, inputs, settings.decimal_comma)
+
+
+def _is_beside_a_number(token: re.Match[str]) -> bool:
+    before, after = token.string[: token.start()], token.string[token.end() :]
+    return bool(_AFTER_NUMBER(before) or _BEFORE_NUMBER(after))
+
+
+def _are_compared(left: re.Match[str], right: re.Match[str]) -> bool:
+    before, between = left.string[: left.start()], left.string[left.end() : right.start()]
+    are_bounds = before.rstrip().lower().endswith("between") and between.strip().lower() == "and"
+    return are_bounds or bool(_JOINS_TWO(between))
+
+
+def _fits_a_double(cell: str) -> bool:
+    """Long ids do not, and two of them must not come out equal."""
+    return (value := number(cell)) is not None and abs(value) < 2**53
 
 
 def _column(written: str, after: str, layout: Layout) -> Positions:
     """The column that a word of the filter names, if it names one."""
-    if written[0] == '"':  # text to Spark, but a column to anyone who knows other SQL
-        is_syntax = not _COMPARED(after)
-    else:
-        is_syntax = bool(
-            written[0] == "'" or _KEYWORDS.fullmatch(written) or _CALL_OR_TYPED_TEXT(after)
-        )
-    if is_syntax and written[0] != "`":
+    if written[0] == '"' and not _COMPARED(after):  # compared, it is a column, as in other SQL
         return ()
-    name = written[1:-1].replace("``", "`") if written[0] in '`"' else written
+    is_word = written[0] not in "'`\""
+    if written[0] == "'" or (
+        is_word and (_KEYWORDS.fullmatch(written) or _CALL_OR_TYPED_TEXT(after))
+    ):
+        return ()
+    name = written if is_word else written[1:-1].replace("``", "`")
     found = layout.header.find(name) or layout.columns.get(name, ())
-    if not found and (written[0] in '`"' or (_COMPARED(after) and written.isidentifier())):
+    if not found and (not is_word or (_COMPARED(after) and written.isidentifier())):
         raise JustLearnedError(
             f"Check input.where: {layout.source} {layout.header.lacks(name)} "
             "Put a name that has spaces in `backticks`, and text in 'single quotes'."

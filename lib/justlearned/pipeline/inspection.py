@@ -65,24 +65,17 @@ def describe(logs: Sequence[str], settings: Settings) -> Iterator[str]:
 def _read(log: Log, number: int, settings: Settings) -> pa.Table:
     sample = log.samples[number]
     rows, condition = Rows(log.reader(sample), sample.cells()), row_filter(sample, log.settings)
-    arrays = rows.arrays() | condition.arrays(rows.text)
-    n_rows = len(sample.head.sample)
-    place = {
-        "source": pa.repeat(sample.source.name, n_rows),
-        "file_number": pa.repeat(number, n_rows),
-    }
-    table = pa.table(arrays | place | {"position": np.arange(n_rows)})
+    arrays, n_rows = rows.arrays() | condition.arrays(rows.text), len(sample.head.sample)
+    arrays["source"], arrays["position"] = pa.repeat(sample.source.name, n_rows), np.arange(n_rows)
+    arrays["file_number"] = pa.repeat(number, n_rows)
     if condition.sql:  # only Spark knows its SQL
         from justlearned.logs.spark.batches import filtered
         from justlearned.session import spark_session
 
-        inputs = table.select(["status", "reason", "text", *condition.inputs])
-        marked = filtered(
-            spark_session(settings.spark).createDataFrame(inputs), condition, sample
-        ).toArrow()
-        for name in ("status", "reason"):
-            table = table.drop_columns(name).append_column(name, marked[name])
-    return table
+        inputs = pa.table(arrays).select(["status", "reason", "text", *condition.inputs])
+        marked = filtered(spark_session(settings.spark).createDataFrame(inputs), condition, sample)
+        arrays["status"], arrays["reason"] = marked.select("status", "reason").toArrow().columns
+    return pa.table(arrays)
 
 
 def _steps(log: Log, table: pa.Table, is_whole: bool) -> tuple[Log, list[str]]:
@@ -99,11 +92,7 @@ def _steps(log: Log, table: pa.Table, is_whole: bool) -> tuple[Log, list[str]]:
     steps = find_steps(fields, actions, log.grain, log.settings.multi_kc)
     n_students = len(set(codes_of(fields, steps.rows, "student_id")))
     commonest = [steps.kcs[kc] for kc, _ in Counter(steps.kc).most_common()]
-    sizes = [
-        counted(len(steps.rows), "step"),
-        counted(n_students, "student"),
-        counted(len(commonest), "KC"),
-    ]
+    sizes = map(counted, (len(steps.rows), n_students, len(commonest)), ("step", "student", "KC"))
     correct = fields["outcome"].equals("correct")[steps.rows].sum()
     return log, [
         *counts.lines(),
@@ -129,11 +118,9 @@ def _format(log: Log) -> list[str]:
     order = [*filter(log.layout.has, ("time", "order")), "place in the file"]
     lines = [*dict.fromkeys(map(form, log.samples)), _GRAINS[log.grain]]
     lines.append(f"rows are ordered by {', then '.join(order)}")
-    return (
-        lines
-        + [f"dates are {log.settings.date_order}"] * bool(log.settings.date_order)
-        + log.notes()
-    )
+    if log.settings.date_order:
+        lines.append(f"dates are {log.settings.date_order}")
+    return lines + log.notes()
 
 
 def _columns(sample: Sample) -> list[str]:
@@ -155,10 +142,8 @@ def _features(table: pa.Table, settings: Settings) -> list[str]:
     def names(fields: frozenset[str]) -> list[str]:
         return [it.name for it in available_features(settings.features, fields) if it.stored]
 
-    shown, allowed = (
-        names(with_derived(accounting.count_rows(table).recorded)),
-        names(with_derived(table.column_names)),
-    )
+    shown = names(with_derived(accounting.count_rows(table).recorded))
+    allowed = names(with_derived(table.column_names))
     every = [feature.name for feature in all_features(settings.features) if feature.stored]
     groups = {
         "supported": shown,

@@ -12,6 +12,7 @@ from justlearned.logs.formats import known_columns
 from justlearned.logs.header import key
 from justlearned.logs.layout import FILE_NAME, Layout, recognise
 from justlearned.settings.input import InputSettings
+from justlearned.text import set_option
 
 _KDD_SUBMISSION_FORM = ["row", "correctfirstattempt"]
 
@@ -62,7 +63,7 @@ def _other_shape(head: Head, settings: InputSettings) -> str | None:
         return (
             "is wide, with a column for each question. Give each answer a row, as pandas does with "
             f"melt({student!r}, var_name='kc', value_name='correct'), and "
-            f"--set 'input.columns.student_id={student}'. Where questions share KCs, use "
+            f"{set_option('input.columns.student_id', student)}. Where questions share KCs, use "
             "var_name='problem' and input.kc_map."
         )
     return None
@@ -82,10 +83,8 @@ def refuse_mixture(samples: Sequence[Sample], settings: InputSettings) -> None:
                 f"and those of {other.source} are {kind(other)}. Run them separately, or give "
                 "them the same columns."
             )
-    names_students = FILE_NAME in settings.columns.values()
-    stems = Counter(
-        it.source.stem for it in samples if names_students or "-line" in it.head.saved_as
-    )
+    by_name = FILE_NAME in settings.columns.values()
+    stems = Counter(it.source.stem for it in samples if by_name or "-line" in it.head.saved_as)
     if twice := [stem for stem, count in stems.items() if count > 1]:
         raise JustLearnedError(
             f"Several files are named {twice[0]}, and students are named after their files. "
@@ -94,8 +93,8 @@ def refuse_mixture(samples: Sequence[Sample], settings: InputSettings) -> None:
     for path in {it.source.path for it in samples if it.source.kind == "sheet"}:
         sheets = [sample for sample in samples if sample.source.path == path]
         if not settings.sheets and (student := shared_student(sheets)):
+            names = ",".join(str(sheet.source.member) for sheet in sheets)
             raise JustLearnedError(
                 f"Student {student} is on several sheets of {path}, which may repeat each other. "
-                "List those to read, as in --set "
-                f"'input.sheets={','.join(str(sheet.source.member) for sheet in sheets)}'."
+                f"List those to read, as in {set_option('input.sheets', names)}"
             )

@@ -13,6 +13,7 @@ from justlearned.logs.reasons import Reason
 from justlearned.logs.values.numbers import number
 from justlearned.logs.values.times import read_time
 from justlearned.settings.input import InputSettings
+from justlearned.text import set_option
 
 # These are tried against a name's `key`.
 _USUAL_CLOCKS = ("timestamp", "datetime", "starttime", "date")
@@ -107,7 +108,7 @@ def _best_clock(clocks: dict[str, Values], students: Groups, source: str) -> str
         if _falls([clocks[other][row] for row in rows], [students[row] for row in rows]):
             raise JustLearnedError(
                 f"{source} has two clocks that disagree, {fine[0]!r} and {other!r}. "
-                f"Choose one, as in --set 'input.columns.time={fine[0]}'."
+                f"Choose one, as in {set_option('input.columns.time', fine[0])}"
             )
     return fine[0]
 
@@ -120,13 +121,11 @@ def _refuse_counters(samples: Sequence[Sample], settings: InputSettings, ties: G
     on_one_kc = list(zip(ties, texts(samples, "kc") or ties, strict=False))
     for name in layout.unused:
         cells, plain = unread_texts(samples, name), key(name)
-        if _may_name_a_clock(plain) and settings.columns.get("time") == "":
-            continue
-        if _may_name_a_clock(plain) and not (
-            _names_a_duration(plain) or _names_another_date(plain)
-        ):
-            is_unreadable = not _times(plain, cells, settings)
-            if is_unreadable and _falls(list(map(_time_of_day, cells)), ties):
+        is_other = _names_a_duration(plain) or _names_another_date(plain)
+        if _may_name_a_clock(plain) and not is_other:
+            if settings.columns.get("time") == "":
+                continue
+            if not _times(plain, cells, settings) and _falls(list(map(_time_of_day, cells)), ties):
                 raise JustLearnedError(
                     f"The rows of {layout.source} are not in the order of the times in {name!r}. "
                     "Write them with their dates, as 2024-01-31 14:05:00. To keep file order, "
@@ -162,7 +161,7 @@ def _is_counter_that_falls(name: str, cells: Sequence[str], groupings: Sequence[
 
 def _refuse_doubtful_sources(samples: Sequence[Sample], settings: InputSettings) -> None:
     for source, head, layout in samples:
-        if not (head.keeps_order or layout.is_ordered):
+        if head.keeps_order and not layout.is_ordered and not head.keeps_order():
             raise JustLearnedError(
                 f"{source.name} has no time or order column, and its files do not show the order "
                 "of its rows. Name one in input.columns.time or input.columns.order, or give the "
@@ -178,7 +177,7 @@ def _refuse_doubtful_sources(samples: Sequence[Sample], settings: InputSettings)
 
 
 def _out_of_order(source: str, name: str, column: str) -> JustLearnedError:
-    use = f"--set 'input.columns.{column}={name}'" if name else f"name it {column}"
+    use = set_option(f"input.columns.{column}", name) if name else f"name it {column}"
     return JustLearnedError(
         f"The rows of {source} are not in the order of its column {name!r}. If that says when each "
         f"answer came, {use}. If the file is in order, --set input.columns.{column}="

@@ -16,6 +16,7 @@ from justlearned.logs.header import key
 from justlearned.logs.reader import Reader, Rows
 from justlearned.logs.values.numbers import count, flag
 from justlearned.settings.input import InputSettings
+from justlearned.text import set_option
 
 _MOST_KINDS_OF_EVENT = 30
 _names_a_try = re.compile("attempt|try|tries|submission").search
@@ -82,9 +83,11 @@ def refuse_unread_retries(sample: Sample, reader: Reader) -> None:
 def _signs(name: str, cells: NDArray[np.object_]) -> list[tuple[Mask, str]]:
     """The ways in which a column may say that each row goes again, with the remedy for each."""
     if not _names_a_try(key(name)):
-        return [(cells[1:] == cells[:-1], f"Read it with --set 'input.columns.problem={name}'")]
+        return [
+            (cells[1:] == cells[:-1], f"Read it with {set_option('input.columns.problem', name)}")
+        ]
     counts = np.array([count(cell) or 0 for cell in cells])
     if len(marks := set(cells)) == 2 and counts.max() < 2:
         remedy = "Add a column `attempt` that is 1 for a first try and 2 for a retry"
         return [(cells[1:] == mark, remedy) for mark in marks]
-    return [(np.diff(counts) == 1, f"Read it with --set 'input.columns.attempt={name}'")]
+    return [(np.diff(counts) == 1, f"Read it with {set_option('input.columns.attempt', name)}")]

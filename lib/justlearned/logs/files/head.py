@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -24,6 +24,7 @@ SAMPLE_ROWS = 2_000
 _FULLY_SAMPLED_SOURCES = 3
 _TITLE_LINES = 100
 _SAMPLE_CHARACTERS = 8_000_000
+_places_rows = re.compile("WRITE|CREATE|REPLACE|OPTIMIZE|MERGE|RESTORE").search
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Head:
     gzip: bool = False
     is_whole: bool = False
     """Whether the sample is all that there is."""
-    keeps_order: bool = True
-    """Whether the rows still lie in the order in which they were written."""
+    keeps_order: Callable[[], bool] | None = None
+    """For a stored table, finds out whether its rows still lie as they were written."""
 
 
 def sample_rows(place: int) -> int:
@@ -60,11 +61,7 @@ def keeps_order(files: Sequence[str], operations: Sequence[str] | None) -> bool:
     `operations` are a Delta table's, latest first. Compaction merges files by their size.
     """
     parts = {"".join(re.findall(r"/part-(\d{1,5})[^/]*$", f"/{path}")) for path in files}
-    changes = (
-        it
-        for it in operations or ["WRITE"]
-        if re.search("WRITE|CREATE|REPLACE|OPTIMIZE|MERGE|RESTORE", it)
-    )
+    changes = filter(_places_rows, operations or ["WRITE"])
     return len(parts) == len(files) and next(changes, "").startswith(("WRITE", "CREATE", "REPLACE"))
 
 

@@ -41,7 +41,7 @@ def _local_head(source: Source, settings: InputSettings, rows: int) -> Head:
         head = table_head(dataset.head(rows), settings, rows)
     except (*DAMAGE, ValueError, DeltaError) as error:
         raise unreadable(source.name, error) from None
-    return replace(head, keeps_order=keeps_order(dataset.files, operations))
+    return replace(head, keeps_order=lambda: keeps_order(dataset.files, operations))
 
 
 def _through_spark(

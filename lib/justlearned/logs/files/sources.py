@@ -102,9 +102,8 @@ def nothing_at(log: str, found: Sequence[Source] = ()) -> JustLearnedError:
 
 
 def passed_over_note(sources: Iterable[Source], shown: int = 10) -> list[str]:
-    passed = sorted(
-        (it for it in sources if it.passed_over), key=lambda it: it.passed_over == "hidden"
-    )
+    passed = [source for source in sources if source.passed_over]
+    passed.sort(key=lambda source: source.passed_over == "hidden")
     names = ", ".join(f"{Path(it.name).name} ({it.passed_over})" for it in passed[:shown])
     more = f" and {len(passed) - shown:,} more" if len(passed) > shown else ""
     return [f"Passed over: {names}{more}."] if passed else []
@@ -118,19 +117,16 @@ def why_no_log(path: str) -> str | None:
     return None
 
 
-def file_source(path: str, size: int, modified: int, passed_over: str | None = None) -> Source:
+def file_source(path: str, size: int, modified: int) -> Source:
     is_parquet = path.lower().endswith((".parquet", ".pq"))
-    return Source(
-        path, "parquet" if is_parquet else "text", path, size, modified, passed_over=passed_over
-    )
+    return Source(path, "parquet" if is_parquet else "text", path, size, modified)
 
 
 def folder_sources(folder: str, files: list[Source]) -> list[Source]:
     """A folder is one table if partition folders say so. Otherwise it is its files."""
     logs = [source for source in files if not source.passed_over]
-    if logs and all(
-        it.kind == "parquet" and re.search("=.*/", it.path.removeprefix(folder)) for it in logs
-    ):
+    are_in_partitions = all(re.search("=.*/", it.path.removeprefix(folder)) for it in logs)
+    if are_in_partitions and {source.kind for source in logs} == {"parquet"}:
         return [Source(folder, "partitioned", folder)]
     # A browser keeps an empty file under the final name until the download ends.
     awaited = {it.name.rpartition(".")[0] for it in files if it.passed_over == "unfinished"}

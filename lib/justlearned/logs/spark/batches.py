@@ -57,18 +57,16 @@ def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
         for batch, cells in split(batches, reader.positions | condition.positions):
             place = _placed(batch, places)
             rows = Rows(reader, cells.from_files(place["source"]))
-            read = pa.record_batch(place | rows.arrays() | condition.arrays(rows.text))
-            counts = [pa.array([counts_as_json(read)]), pa.nulls(len(read) - 1, pa.string())]
-            yield read.drop_columns("source").append_column(COUNTS, pa.concat_arrays(counts))
+            table = pa.record_batch(place | rows.arrays() | condition.arrays(rows.text))
+            counts = [pa.array([counts_as_json(table)]), pa.nulls(len(table) - 1, pa.string())]
+            yield table.drop_columns("source").append_column(COUNTS, pa.concat_arrays(counts))
 
-    schema = ", ".join(
-        f"{name} {kind}" for name, kind in (types | condition.types | {COUNTS: "string"}).items()
-    )
+    types |= condition.types | {COUNTS: "string"}
+    schema = ", ".join(f"{name} {kind}" for name, kind in types.items())
     rows = filtered(feed.frame.mapInArrow(read, schema), condition, feed.sample)
     absent = {name: f"CAST(null AS {kind})" for name, kind in TYPES.items() if name not in types}
-    return rows.selectExpr(
-        *(f"{absent.get(name, name)} AS {name}" for name in (*TRANSACTIONS.names, *ACCOUNT, COUNTS))
-    )
+    names = (*TRANSACTIONS.names, *ACCOUNT, COUNTS)
+    return rows.selectExpr(*(f"{absent.get(name, name)} AS {name}" for name in names))
 
 
 def counts_as_json(rows: pa.RecordBatch) -> str:
@@ -86,10 +84,9 @@ def _placed(batch: pa.RecordBatch, places: dict[str, tuple[str, int]]) -> dict[s
 def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame:
     if not condition.sql:
         return rows
+    is_misshapen = F.ifnull("reason", F.lit("")).isin([reason.text for reason in MISSHAPEN])
+    may_go = (F.col("status") != "blank") & ~is_misshapen
     try:
-        may_go = (F.col("status") != "blank") & ~F.ifnull("reason", F.lit("")).isin(
-            [it.text for it in MISSHAPEN]
-        )
         marked = rows.withColumn("goes", may_go & F.expr(f"IF(({condition.sql}), false, true)"))
         marked.columns  # noqa: B018 (Spark Connect analyses nothing until it is asked)
     except AnalysisException as error:
@@ -99,6 +96,5 @@ def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame
             f"`backticks`. The columns are: {listed(sample.head.names)}."
         ) from None
     changes = {"status": "'filtered'", "reason": "null", "text": "null"}
-    return marked.withColumns(
-        {name: F.expr(f"IF(goes, {new}, {name})") for name, new in changes.items()}
-    )
+    columns = {name: F.expr(f"IF(goes, {new}, {name})") for name, new in changes.items()}
+    return marked.withColumns(columns)

@@ -87,7 +87,7 @@ def read_heads(
                 heads[source] = look(stream, source)
         elif source not in heads:
             start = look(remote.first_bytes(spark, source, SAMPLE_ROWS), source)
-            heads[source] = replace(start, gzip=source.path.endswith(".gz"))
+            heads[source] = replace(start, gzip=source.path.endswith(".gz"), is_whole=False)
     return {it: heads[it] for it in texts} | {
         first: table.head(settings) for first, table in tables.items()
     }

@@ -57,6 +57,9 @@ def _list(spark: SparkSession, pattern: str) -> list[Source]:
 
 
 def contents(spark: SparkSession, sources: Sequence[Source]) -> DataFrame:
+    """A row for each file, which `streams` opens. A local one is opened where it lies."""
+    if not sources[0].remote:
+        return spark.range(len(sources))
     paths = exact(source.path for source in sources)
     return spark.read.format("binaryFile").load(paths).select("path", "content")
 
@@ -64,7 +67,7 @@ def contents(spark: SparkSession, sources: Sequence[Source]) -> DataFrame:
 def streams(
     batches: Iterable[pa.RecordBatch], sources: Sequence[Source]
 ) -> Iterator[tuple[IO[bytes], Source]]:
-    """Each source's bytes, from batches of `contents`, or for local files from their places."""
+    """Each source's bytes, from batches of `contents`."""
     if not sources[0].remote:
         places = (place for batch in batches for place in batch["id"].to_pylist())
         yield from ((sources[place].open(), sources[place]) for place in places)

@@ -1,6 +1,7 @@
 """Feeds the reader with logs that are tables already: Parquet, Delta, catalogs and DataFrames."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -49,9 +50,7 @@ class OpenTable:
     def head(self, settings: InputSettings) -> Head:
         start = self._for_arrow(self._read, range(len(self._fields))).limit(SAMPLE_ROWS).toArrow()
         head = table_head(start.rename_columns([field.name for field in self._fields]), settings)
-        return replace(
-            head, keeps_order=not self._files or keeps_order(self._files, self._operations())
-        )
+        return replace(head, keeps_order=self._keeps_order if self._files else None)
 
     def feed(self, log: Log, sample: Sample) -> Feed:
         """Columns that are not needed are never read."""
@@ -63,32 +62,26 @@ class OpenTable:
         """These columns, named by position, and any that were added to the table's."""
         added = frame.columns[len(self._fields) :]
         numbered = frame.toDF(*(f"_{at}" for at in range(len(self._fields))), *added)
-        return numbered.selectExpr(
-            *(f"{_sendable(f'_{at}', self._fields[at].dataType)} AS _{at}" for at in positions),
-            *added,
-        )
+        columns = (f"{_sendable(f'_{at}', self._fields[at].dataType)} AS _{at}" for at in positions)
+        return numbered.selectExpr(*columns, *added)
 
     def _placed(self) -> DataFrame:
         if self._first.kind == "parquet":
-            return self._read.selectExpr(
-                "*", "_metadata.row_index AS position", "_metadata.file_path AS origin"
-            )
+            place = ("_metadata.row_index AS position", "_metadata.file_path AS origin")
+            return self._read.selectExpr("*", *place)
         if not self._files:
             return self._read.selectExpr("*", "monotonically_increasing_id() AS position")
         # By file name and then by row, an order that holds however Spark splits the files.
         uris = sorted(self._files, key=lambda uri: uri.split("/")[::-1])
         ranks = {it: rank for rank, uri in enumerate(uris) for it in remote.spellings(uri)}
-        lookup = self._spark.createDataFrame(
-            pa.table({"_uri": list(ranks), "_rank": list(ranks.values())})
-        )
+        listing = pa.table({"_uri": list(ranks), "_rank": list(ranks.values())})
         block = "_metadata.file_block_start * 1024 DIV _metadata.file_size"
         row = f"shiftleft({block}, 33) + {remote.ROW_IN_TASK} AS _row"
         rows = self._read.selectExpr("*", row, "_metadata.file_path AS _uri")
         rank = "coalesce(_rank, raise_error('A file of the table was not listed'))"
-        ranked = rows.join(lookup.hint("broadcast"), "_uri", "left")
-        return ranked.selectExpr("*", f"shiftleft({rank}, 43) + _row AS position").drop(
-            "_uri", "_row", "_rank"
-        )
+        ranked = rows.join(self._spark.createDataFrame(listing).hint("broadcast"), "_uri", "left")
+        placed = ranked.selectExpr("*", f"shiftleft({rank}, 43) + _row AS position")
+        return placed.drop("_uri", "_row", "_rank")
 
     @cached_property
     def _files(self) -> list[str]:
@@ -100,14 +93,12 @@ class OpenTable:
         except AnalysisException:  # a view
             return []
 
-    def _operations(self) -> list[str]:
-        """Its history, latest first, if it is a Delta table."""
-        path = self._first.path
+    def _keeps_order(self) -> bool:
+        path, history = self._first.path, []
         name = path if self._first.kind == "table" else f"delta.{quoted(path)}"
-        try:
-            return [it["operation"] for it in self._spark.sql(f"DESCRIBE HISTORY {name}").collect()]
-        except AnalysisException:
-            return []
+        with suppress(AnalysisException):  # it is not a Delta table
+            history = self._spark.sql(f"DESCRIBE HISTORY {name}").collect()
+        return keeps_order(self._files, [commit["operation"] for commit in history])
 
 
 def _sendable(column: str, kind: t.DataType) -> str:

@@ -16,12 +16,16 @@ from justlearned.logs.columns import valid_text
 from justlearned.logs.files import text
 from justlearned.logs.files.conversions import open_lines
 from justlearned.logs.files.sources import Source, refusing_damage
+from justlearned.logs.layout import Layout
 from justlearned.logs.log import Log
 from justlearned.logs.spark import remote
 from justlearned.logs.spark.batches import Batch, Batches, Feed
 from justlearned.settings.input import InputSettings
 
 T = TypeVar("T")
+LinesOf = Callable[[Batches], Batches]
+
+_BYTES_OF_A_STRING = 100
 _BATCH_BYTES = 16 << 20
 """Larger batches have fewer distinct values to parse for each row."""
 
@@ -29,31 +33,30 @@ _BATCH_BYTES = 16 << 20
 def feeds(spark: SparkSession, log: Log) -> Iterator[Feed]:
     alike = defaultdict(list)
     for sample in log.samples:
-        source, head, _ = sample
-        if head.separator:
-            alike[head.names, head.separator, source.remote, _spark_can_split(sample)].append(
-                sample
-            )
-    for (*_, can_split), samples in alike.items():
-        first, sources = samples[0], [sample.source for sample in samples]
-        may_span = not (first.layout.format.datashop and first.head.separator == "\t")
-        tops = {line for sample in samples for line in sample.head.top}
-        tops |= {f"\ufeff{line}" for line in tops}  # in files that were joined end to end
-        streamed = sources if not can_split else _spanning(spark, sources) if may_span else []
-        if in_parts := sorted(set(sources) - set(streamed), key=lambda source: source.name):
-            yield Feed(
-                first, in_parts, _lines(spark, in_parts), partial(_split, first, tops, _joined)
-            )
-        if streamed:
-            files = (
-                remote.contents(spark, streamed)
-                if first.source.remote
-                else spark.range(len(streamed))
-            )
-            stream = partial(
-                _streamed, streamed, log.settings, first.head.separator if may_span else ""
-            )
-            yield Feed(first, streamed, files, partial(_split, first, tops, stream))
+        if sample.head.separator:
+            kind = sample.head.separator, sample.source.remote, _spark_can_split(sample)
+            alike[sample.head.names, kind].append(sample)
+    for samples in alike.values():
+        yield from _feeds_of(spark, samples, log.settings)
+
+
+def _feeds_of(
+    spark: SparkSession, samples: list[Sample], settings: InputSettings
+) -> Iterator[Feed]:
+    """For files with one header: those that Spark splits, and those that stream through Python."""
+    first, sources = samples[0], [sample.source for sample in samples]
+    layout, separator = first.layout, first.head.separator
+    may_span = not (layout.format.datashop and separator == "\t")
+    tops = {mark + line for it in samples for line in it.head.top for mark in ("", "\ufeff")}
+    split = partial(_split, layout, separator, tops)
+    streamed = _spanning(spark, sources) if may_span and _spark_can_split(first) else []
+    if not _spark_can_split(first):
+        streamed = sources
+    elif in_parts := sorted(set(sources) - set(streamed), key=lambda source: source.name):
+        yield Feed(first, in_parts, _lines(spark, in_parts), partial(split, _joined))
+    if streamed:
+        lines = partial(_streamed, streamed, settings, separator if may_span else "")
+        yield Feed(first, streamed, remote.contents(spark, streamed), partial(split, lines))
 
 
 def _spark_can_split(sample: Sample) -> bool:
@@ -61,24 +64,20 @@ def _spark_can_split(sample: Sample) -> bool:
     source, head, _ = sample
     name = source.path.rpartition("/")[2]
     is_hidden_or_odd = name.startswith(("_", ".")) or ":" in name or name.endswith("_COPYING_")
-    is_utf8 = head.saved_as in ("utf-8", "ascii")
-    return (
-        is_utf8 and not source.member and head.gzip == name.endswith(".gz") and not is_hidden_or_odd
-    )
+    is_plain_text = head.saved_as in ("utf-8", "ascii") and not source.member
+    return is_plain_text and head.gzip == name.endswith(".gz") and not is_hidden_or_odd
 
 
 def _spanning(spark: SparkSession, sources: list[Source]) -> list[Source]:
     """The files in which a quoted cell may span lines."""
+    if sources[0].remote:
+        return remote.with_open_quote(spark, sources)
+    return list(filter(_has_open_quote, sources))
 
-    def has_open_quote(source: Source) -> bool:
-        with source.open() as stream, refusing_damage(source.name):
-            return text.has_open_quote(text.unpacked(stream, None))
 
-    return (
-        remote.with_open_quote(spark, sources)
-        if sources[0].remote
-        else list(filter(has_open_quote, sources))
-    )
+def _has_open_quote(source: Source) -> bool:
+    with source.open() as stream, refusing_damage(source.name):
+        return text.has_open_quote(text.unpacked(stream, None))
 
 
 def _lines(spark: SparkSession, sources: Sequence[Source]) -> DataFrame:
@@ -101,10 +100,8 @@ def _streamed(
     for stream, source in remote.streams(batches, sources):
         with stream, refusing_damage(source.name):
             _, lines = open_lines(stream, source, settings)
-            start = 0
-            for portion in _in_portions(
-                text.records(lines, separator) if separator else lines, lambda it: len(it) + 100
-            ):
+            records, start = text.records(lines, separator) if separator else lines, 0
+            for portion in _in_portions(records, lambda record: len(record) + _BYTES_OF_A_STRING):
                 positions, start = np.arange(start, start + len(portion)), start + len(portion)
                 origin = pa.repeat(source.name, len(portion))
                 yield pa.record_batch({"line": portion, "position": positions, "origin": origin})
@@ -122,17 +119,16 @@ def _in_portions(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[li
 
 
 def _split(
-    sample: Sample,
+    layout: Layout,
+    separator: str,
     tops: set[str],
-    lines_of: Callable[[Batches], Batches],
+    lines_of: LinesOf,
     batches: Batches,
     positions: set[int],
 ) -> Iterator[Batch]:
+    """`tops` are the header and title lines, which may recur in files that were joined."""
     for batch in lines_of(batches):
         batch = batch.set_column(0, "line", valid_text(batch["line"]))
         batch = batch.filter(pc.invert(pc.is_in(batch["line"], pa.array(tops, pa.string()))))
         if len(batch):
-            yield (
-                batch,
-                cells.of_lines(batch["line"], sample.head.separator, sample.layout, positions),
-            )
+            yield batch, cells.of_lines(batch["line"], separator, layout, positions)

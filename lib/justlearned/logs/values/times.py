@@ -122,12 +122,9 @@ def _from_number(value: float, settings: InputSettings) -> Time | Reason:
 def usual_times(texts: pa.Array, settings: InputSettings) -> pa.Array:
     """What `read_time` gives, for many times at once. Null where it must be asked."""
     clock, offset = _usual_parts(texts, settings)
-    offsets = (
-        pa.repeat(pa.scalar(offset, pa.int64()), len(clock))
-        if not isinstance(offset, pa.Array)
-        else offset
-    )
-    return pa.StructArray.from_arrays([clock, offsets], type=TIME, mask=clock.is_null())
+    if not isinstance(offset, pa.Array):
+        offset = pa.repeat(pa.scalar(offset, pa.int64()), len(clock))
+    return pa.StructArray.from_arrays([clock, offset], type=TIME, mask=clock.is_null())
 
 
 def _usual_parts(
