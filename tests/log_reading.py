@@ -101,7 +101,7 @@ def frame_of(text):
 
 def advice(error):
     """The input settings that each `--set` of a message would give."""
-    options = re.findall(r"--set ('[^']*'|[^ ,]+?(?=[.,]?(?: |$)))", str(error), re.MULTILINE)
+    options = re.findall(r"--set ('[^']*'|\S+?(?=[.,]?(?: |$)))", str(error), re.MULTILINE)
     return [load_settings(assignments=shlex.split(it)).chosen()["input"] for it in options]
 
 
