@@ -49,7 +49,7 @@ def test_a_workbook_gives_its_logs_and_lists_its_other_sheets(spark, tmp_path):
         frame[:3].to_excel(book, sheet_name="Class A", index=False, startrow=2)
         frame.iloc[3:, ::-1].to_excel(book, sheet_name="Class B", index=False)
     assert answers_by_run(spark, tmp_path / "a.xlsx") == EXPECTED
-    assert "Empty (no log's header), Notes (no log's header)" in inspected(tmp_path)
+    assert "Empty (not a log), Notes (not a log)" in inspected(tmp_path)
 
 
 def test_sheets_that_may_repeat_each_other_are_asked_about(tmp_path):

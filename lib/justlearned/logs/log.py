@@ -114,7 +114,7 @@ def open_log(
     samples = [kc_models.with_kc_model(sample, settings) for sample in samples]
     others = heads.keys() - {sample.source for sample in samples}
     passed_over = [
-        replace(it, passed_over="not in input.sheets" if settings.sheets else "no log's header")
+        replace(it, passed_over="not in input.sheets" if settings.sheets else "not a log")
         for it in sorted(others, key=lambda source: source.name)
     ]
     log = Log(samples, settings, load_kc_map(settings), passed_over)

@@ -22,7 +22,7 @@ from justlearned.logs.log import Log, open_log
 from justlearned.logs.reader import Rows, fields_of
 from justlearned.logs.where import row_filter
 from justlearned.settings import Settings
-from justlearned.text import counted
+from justlearned.text import counted, printable
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _GRAINS = {
@@ -43,7 +43,7 @@ def describe(logs: Sequence[str], settings: Settings) -> Iterator[str]:
     sensible, models = sensible_models(samples), samples[0].layout.kc_models
     if models and len(sensible) != 1 and not chosen.kc_model:
         chosen = chosen.pinning(kc_model=[*sensible, *models][0])
-        yield f"  A run stops until you choose with --kc-model NAME. Here: {chosen.kc_model}."
+        yield f"  A run stops until --kc-model NAME picks one. Below, it is {chosen.kc_model}."
     log = open_log(heads, chosen)
     yield from passed_over_note([*sources, *log.passed_over])
     yield from _section("Columns", _columns(log.samples[0]))
@@ -97,7 +97,7 @@ def _steps(log: Log, table: pa.Table, is_whole: bool) -> tuple[Log, list[str]]:
     return log, [
         *counts.lines(),
         f"{', '.join(sizes)}; {correct:,} correct. A step counts once for each of its KCs.",
-        f"KCs: {listed(map(repr, commonest), limit=6) or 'none so far'}",
+        f"KCs: {listed((repr(printable(kc, 40)) for kc in commonest), limit=6) or 'none so far'}",
     ]
 
 
