@@ -18,6 +18,7 @@ from justlearned.logs.files.conversions import open_lines
 from justlearned.logs.files.sources import Source, refusing_damage
 from justlearned.logs.layout import Layout
 from justlearned.logs.log import Log
+from justlearned.logs.reasons import MAX_LINE
 from justlearned.logs.spark import remote
 from justlearned.logs.spark.batches import Batch, Batches, Feed
 from justlearned.settings.input import InputSettings
@@ -84,7 +85,9 @@ def _lines(spark: SparkSession, sources: Sequence[Source]) -> DataFrame:
     # The block's start takes 30 bits, and the row within the task the other 33.
     coarseness = max(0, max(source.size or 0 for source in sources).bit_length() - 30)
     block = f"shiftleft(shiftright(_metadata.file_block_start, {coarseness}), 33)"
-    columns = ["CAST(value AS BINARY) AS line", f"{block} + {remote.ROW_IN_TASK} AS position"]
+    # A line past the limit is cut here, so that it cannot fill a worker's memory.
+    line = f"IF(octet_length(value) > {MAX_LINE}, left(value, {MAX_LINE + 1}), value)"
+    columns = [f"binary({line}) AS line", f"{block} + {remote.ROW_IN_TASK} AS position"]
     columns += ["_metadata.file_path AS origin"] * (len(sources) > 1)
     return spark.read.text(remote.exact(source.path for source in sources)).selectExpr(*columns)
 
