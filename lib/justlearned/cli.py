@@ -1,6 +1,7 @@
 """The `justlearned` command."""
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -19,6 +20,8 @@ _SPARK_PACKAGES = ("pyspark", "py4j", "delta")
 def main(arguments: Sequence[str] | None = None) -> None:
     """Returns on success and raises on failure, since a Databricks task fails on any exit."""
     args = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack some letter of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     for noisy in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
         logging.getLogger(noisy).disabled = True
     try:

@@ -30,6 +30,13 @@ def test_it_reads_only_the_start_and_loads_no_spark(tmp_path):
     assert "The sample is 2,000 rows" in done.stdout
 
 
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out(tmp_path):
+    (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,caf\u00e9,1\n", encoding="utf-8")
+    command = [sys.executable, "-m", "justlearned", "inspect", tmp_path]
+    shown = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"KCs: 'caf\xe9'" in shown
+
+
 def test_it_lists_models_outcomes_and_features(tmp_path):
     (tmp_path / "log.csv").write_text(EXPORT)
     lines = [" ".join(line.split()) for line in inspected(tmp_path).splitlines()]
