@@ -1,9 +1,10 @@
 """Which stored settings a later command keeps, and which it may change."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from justlearned.errors import JustLearnedError
+from justlearned.nested import leaves
 from justlearned.settings import Settings, layered
 
 MODEL = ("bkt", "label", "features", "detector")
@@ -27,20 +28,12 @@ def inherit(
     """The given settings over the stored ones. Those under a `fixed` key cannot change."""
     forgotten: Any = {"spark": True, "input": set(_ABOUT_THE_FILES) if new_source else set()}
     settings = layered(stored.model_dump(mode="json", exclude=forgotten), given.chosen())
-    before = dict(_leaves(stored.model_dump(mode="json")))
+    before = dict(leaves(stored.model_dump(mode="json")))
     changed = [
         key
-        for key, value in _leaves(settings.model_dump(mode="json"))
+        for key, value in leaves(settings.model_dump(mode="json"))
         if value != before.get(key) and any(f"{key}.".startswith(f"{each}.") for each in fixed)
     ]
     if changed:
         raise JustLearnedError(f"{', '.join(changed)} cannot change here. {remedy}")
     return settings
-
-
-def _leaves(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in nested.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -1,7 +1,7 @@
 """Opens any source as lines under a header. Workbooks, JSON Lines and sequences become CSV."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ from justlearned.logs.columns import spelt
 from justlearned.logs.files import sequences, text
 from justlearned.logs.files.sources import Source
 from justlearned.logs.formats import known_columns
+from justlearned.nested import leaves
 from justlearned.settings.input import InputSettings
 
 _LINES_FOR_LAYOUT = 40
@@ -62,14 +63,6 @@ def _json_rows(lines: Lines, source: str, settings: InputSettings) -> Iterator[I
 
 def _json_object(line: str) -> dict[str, Any]:
     try:
-        return dict(_leaves(json.loads(line))) if line.lstrip().startswith("{") else {}
+        return dict(leaves(json.loads(line))) if line.lstrip().startswith("{") else {}
     except ValueError:
         return {}
-
-
-def _leaves(node: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in node.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{above}{name}.")
-        else:
-            yield above + name, value
