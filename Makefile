@@ -10,14 +10,17 @@ demo: $(INSTALLED)
 	$(BIN)/justlearned run demo/log.txt --out demo/results --set input.keep=Class --replace
 	$(BIN)/justlearned report demo/results --html demo/report.html
 
+# pyspark cannot hold both engines at once. Without Java, the second process skips its tests.
 test: lint
 	$(BIN)/pytest
+	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not slow"
 
 test-all: lint
 	$(BIN)/pytest -m "" --ignore tests/platforms
+	$(BIN)/pytest -m "" --ignore tests/platforms --engine spark
 
 test-platforms: dist .venv-floor/installed
-	$(BIN)/pytest -m "" tests/platforms
+	$(BIN)/pytest -m "" --engine spark tests/platforms
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -38,7 +41,7 @@ dist: $(INSTALLED)
 	$(BIN)/pip install --quiet --target dist/environment dist/*.whl
 	tar -cf - -C dist/environment . | gzip -1 > dist/environment.tar.gz
 	mkdir dist/jars
-	cp $$($(BIN)/python -c "from justlearned.session import spark_session; \
+	cp $$($(BIN)/python -c "from justlearned.engines.spark.session import spark_session; \
 	    print(spark_session().conf.get('spark.jars').replace('file://', '').replace(',', ' '))") dist/jars
 
 $(INSTALLED): setup.py

@@ -3,12 +3,13 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 # Clusters bring their own Spark, and installing another breaks a Databricks session.
-SPARK = ["pyspark>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
+SPARK = ["pyspark[connect]>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
+SAIL = "pysail>=0.7.2,<0.8"
 
 setup(
     name="justlearned",
     version="0.2.0",
-    description="Find the moments at which students learn, from tutor logs, on Spark",
+    description="Find the moments at which students learn, from tutor logs",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
@@ -17,13 +18,13 @@ setup(
     package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
     # Lower bounds stay at or under Databricks 17.3 LTS, so pip keeps the runtime's packages.
     install_requires=[
-        "deltalake>=1.0",
+        "deltalake>=1.8",
         "jinja2>=3.1",
         "matplotlib>=3.8",
-        "numba>=0.61",
+        "numba>=0.61,<0.69",
         "numpy>=2.0",
         "pandas>=2.2,<3",
-        "psutil>=5.9",
+        "psutil>=6",
         "pyarrow>=19",
         "pydantic>=2.8",
         "python-calamine>=0.12",
@@ -31,10 +32,12 @@ setup(
         "threadpoolctl>=3.1",
     ],
     extras_require={
-        "spark": SPARK,
+        # These two each bring a `pyspark` package, so install only one of them.
+        "embedded": [SAIL, "pyspark-client>=4.2,<4.3"],
+        "spark": [SAIL, *SPARK],
         "dev": [
             *SPARK,
-            "pyspark[connect]",
+            SAIL,
             "databricks-bundles",
             "duckdb",
             "hypothesis",

@@ -20,7 +20,7 @@ from justlearned.bkt import fit_bkt_tables
 from justlearned.bkt.tracing import trace_steps
 from justlearned.settings.curves import CurveSettings
 from justlearned.settings.knowledge import BktSettings, LabelSettings
-from justlearned.stages.curves import measure_bucket
+from justlearned.stages.curves.measures import measure_bucket
 
 CURVE = ["student_id", "kc"]
 KEY = [*CURVE, "opportunity"]
@@ -142,14 +142,14 @@ def problems_of(steps):
 
 
 def shuffled(steps, seed):
-    """Each curve's steps dealt anew among the places that they held."""
+    """Each curve's steps fold_assignment anew among the places that they held."""
     places = steps.sort_values(KEY, ignore_index=True)
-    dealt = steps.sample(frac=1, random_state=seed).sort_values(
+    fold_assignment = steps.sample(frac=1, random_state=seed).sort_values(
         CURVE, kind="stable", ignore_index=True
     )
     # The KCs of one step no longer share an answer, so each becomes a step of its own.
     number = places.groupby(["step_number", "kc"]).ngroup()
-    return dealt.assign(opportunity=places["opportunity"], step_number=number)
+    return fold_assignment.assign(opportunity=places["opportunity"], step_number=number)
 
 
 def auc(scores, is_positive):

@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,14 +11,41 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
-def spark():
-    from justlearned.session import spark_session
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=("embedded", "spark"), default="embedded")
 
+
+def pytest_collection_modifyitems(config, items):
+    """pyspark cannot hold both engines at once, so each has a pytest process of its own."""
+    other = {"embedded": "needs_spark", "spark": "needs_embedded"}[config.getoption("engine")]
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
+@pytest.fixture(scope="session")
+def spark(request):
+    """The session of the engine under test, which every command in this process then uses."""
+    if request.config.getoption("engine") == "embedded":
+        from justlearned.engines.embedded.session import embedded_session
+
+        return embedded_session(SparkSettings(cores=2))
+    from justlearned.engines.spark.session import spark_session
+
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("NO_SKIPPING")):
+        pytest.skip("the tests of real Spark need Java 17 or 21")
     # On logs this small, the optimising compiler costs more than it saves.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m")
         return spark_session(SparkSettings(memory="3g", cores=2))
+
+
+@pytest.fixture(autouse=True)
+def _stay_on_the_engine(request, monkeypatch):
+    if request.config.getoption("engine") == "spark":
+        request.getfixturevalue("spark")
+    else:
+        refuse = lambda *_: pytest.fail("mark this test needs_spark")  # noqa: E731
+        monkeypatch.setattr("justlearned.engines.choice.EngineChoice._spark", refuse)
 
 
 @pytest.fixture(scope="session")

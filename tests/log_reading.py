@@ -5,9 +5,12 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pandas as pd
+from pyspark.sql import functions as F
 
 from justlearned import LiveDetector
 from justlearned.logs.frames import frame_steps
@@ -18,6 +21,13 @@ from justlearned.pipeline.inspection import describe
 from justlearned.settings import layered, load_settings
 from justlearned.settings.input import InputSettings
 from justlearned.stages.steps import find_steps
+from justlearned.tables.destination import Directory
+
+_STAGING = TemporaryDirectory()
+
+
+def materialize(name, frame):
+    return Directory(_STAGING.name).stage(frame, uuid4().hex, name)
 
 
 def _numbered(spark, logs):
@@ -33,13 +43,13 @@ def rows_of(spark, *logs, **settings):
     """Every row in source order, with `time` in seconds since 1970."""
     log, rows, _ = open_log(spark, *logs, **settings)
     rows = completed(rows, log, _numbered(spark, logs)).drop("counts")
-    found = rows.selectExpr("* EXCEPT (time)", "unix_micros(time) / 1e6D AS time").collect()
+    found = rows.withColumn("time", F.expr("unix_micros(time) / 1e6D")).collect()
     return sorted((row.asDict() for row in found), key=lambda r: (r["file_number"], r["position"]))
 
 
 def ingest(spark, *logs, stored=None, **settings):
-    """The run's own ingest stage, staging in memory."""
-    job = SimpleNamespace(spark=spark, keep=lambda _, frame, empty=(): frame.localCheckpoint())
+    """The run's own ingest stage."""
+    job = SimpleNamespace(spark=spark, materialize=materialize)
     chosen = InputSettings(**settings)
     sources = pipeline.fingerprint(spark, list_sources(spark, logs), chosen)
     return pipeline.ingest(job, sources, chosen, stored)
@@ -70,7 +80,7 @@ def answers_by_run(spark, log, **settings):
 
 def answers_by_frame(frame, **settings):
     """The same, as `fit_bkt` has them."""
-    fields, (rows, kc, kcs) = frame_steps(frame, InputSettings(**settings))
+    fields, (rows, kc, kcs, _) = frame_steps(frame, InputSettings(**settings))
     students, right = fields["student_id"].objects(), fields["outcome"].equals("correct")
     return _as_text((students[row], kcs[at], right[row]) for row, at in zip(rows, kc, strict=True))
 

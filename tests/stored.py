@@ -6,8 +6,10 @@ import pandas as pd
 from deltalake import DeltaTable
 
 from justlearned.tables.catalog import TABLES
+from justlearned.tables.steps import HELD_OUT_FIELDS
 
 ANALYSIS = ("steps", "curves", "kc_summary", "student_summary", "problem_summary")
+HELD_OUT = ["fold", "p_j_cv", *(field.name for field in HELD_OUT_FIELDS)]
 EVERY_FIGURE = (*ANALYSIS, "kc_params", "coefficients", "metrics", "calibration")
 
 

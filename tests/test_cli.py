@@ -26,6 +26,7 @@ def test_every_bad_setting_is_listed_at_once():
     assert all(key in str(refusal.value) for key in ("max_slp", "detector.folds", "label.reading"))
 
 
+@pytest.mark.needs_spark
 def test_success_returns_as_a_databricks_task_must(spark, tmp_path, capsys):
     (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n\n")
     spark.sql(f"CREATE SCHEMA by_name LOCATION '{tmp_path}/schema'")
@@ -45,13 +46,27 @@ def test_an_update_needs_a_run_and_makes_nothing_without_one(spark, tmp_path):
     with pytest.raises(SystemExit, match="holds no complete run"):
         main(["update", str(tmp_path / "log.csv"), "--out", str(tmp_path / "out")])
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.needs_spark
+def test_an_update_needs_a_run_in_a_schema_too(tmp_path):
+    (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n")
     with pytest.raises(SystemExit, match="holds no complete run"):
         main(["update", str(tmp_path / "log.csv"), "--schema", "spark_catalog.missing"])
 
 
 def test_missing_java_gets_one_sentence(tmp_path):
     (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n")
-    command = [sys.executable, "-m", "justlearned", "run", "log.csv", "--out", "out"]
+    command = [
+        sys.executable,
+        "-m",
+        "justlearned",
+        "run",
+        "log.csv",
+        "--out",
+        "out",
+        "--engine=spark",
+    ]
     ended = subprocess.run(command, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
     assert ended.returncode == 1
     (sentence,) = ended.stderr.splitlines()

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.engines.choice import EngineChoice
 from justlearned.errors import JustLearnedError
 from justlearned.logs.scores import Codes
 from justlearned.logs.spark.sources import Logs
@@ -13,8 +14,7 @@ from justlearned.pipeline import compare as comparing
 from justlearned.pipeline import run as running
 from justlearned.pipeline import update as updating
 from justlearned.pipeline import validate as validating
-from justlearned.pipeline.analysis import STOPS, Stop
-from justlearned.session import spark_session
+from justlearned.pipeline.method import STOPS, Stop
 from justlearned.settings import Settings, layered
 from justlearned.tables.destination import Destination, Schema, destination_of
 from justlearned.tables.results import Results
@@ -38,15 +38,10 @@ def run(
     """Run the whole pipeline. With no logs, refit on the transactions stored in `out`."""
     if stop_after not in (None, *STOPS):
         raise JustLearnedError(f"stop_after takes one of {', '.join(STOPS)}, not {stop_after!r}.")
-    chosen = _settings(settings)
-    return running.run(
-        spark or _session(chosen, out, model),
-        _listed(logs),
-        destination_of(out),
-        chosen,
-        stop_after,
-        destination_of(model) if model else None,
-        replace,
+    chosen, place = _settings(settings), destination_of(out)
+    model_from = destination_of(model) if model else None
+    return _engine(chosen, spark, out, model).run(
+        lambda it: running.run(it, _listed(logs), place, chosen, stop_after, model_from, replace)
     )
 
 
@@ -59,8 +54,9 @@ def update(
 ) -> Results:
     """Add the logs that `out` has not yet taken, and score them with its stored model."""
     chosen = _settings(settings)
-    session = spark or _session(chosen, out)
-    return updating.update(session, _listed(logs), destination_of(out), chosen)
+    return _engine(chosen, spark, out).run(
+        lambda session: updating.update(session, _listed(logs), destination_of(out), chosen)
+    )
 
 
 def validate(
@@ -68,14 +64,17 @@ def validate(
     outcomes: str | Path | None = None,
     *,
     missing: Codes = None,
+    settings: GivenSettings = None,
     spark: SparkSession | None = None,
 ) -> Results:
     """Add the shuffled controls to `metrics`, and figures against a file of outside scores.
 
     -999 and its like stand for no score. `missing` lists any further codes that do.
+    Of `settings`, only `spark` is read.
     """
-    session = spark or _session(Settings(), place)
-    return validating.validate(session, destination_of(place), outcomes, missing)
+    return _engine(_settings(settings), spark, place).run(
+        lambda session: validating.validate(session, destination_of(place), outcomes, missing)
+    )
 
 
 def compare(
@@ -87,17 +86,27 @@ def compare(
 ) -> Results:
     """Write `bkt_comparison`, for all the variants or for those named."""
     chosen = _settings(settings)
-    session = spark or _session(chosen, place)
-    return comparing.compare(session, destination_of(place), chosen, variants)
+    return _engine(chosen, spark, place).run(
+        lambda session: comparing.compare(session, destination_of(place), chosen, variants)
+    )
 
 
-def open_results(place: Place, *, spark: SparkSession | None = None) -> Results:
+def open_results(
+    place: Place, *, settings: GivenSettings = None, spark: SparkSession | None = None
+) -> Results:
     """The last complete run. `.table(name)` gives a DataFrame."""
-    return Results.open(spark or _session(Settings(), place), destination_of(place))
+    return _engine(_settings(settings), spark, place).run(
+        lambda session: Results.open(session, destination_of(place))
+    )
 
 
-def _session(settings: Settings, *places: Place | None) -> SparkSession:
-    return spark_session(settings.spark, any(isinstance(place, Schema) for place in places))
+def _engine(
+    settings: Settings,
+    spark: SparkSession | None,
+    *places: Place | None,
+) -> EngineChoice:
+    uses_catalog = any(isinstance(place, Schema) for place in places)
+    return EngineChoice(settings.spark, spark, uses_catalog)
 
 
 def _settings(given: GivenSettings) -> Settings:

@@ -4,17 +4,16 @@ import argparse
 import io
 import logging
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
+from justlearned.engines import failures
 from justlearned.errors import JustLearnedError
 from justlearned.progress import showing_progress
 
 COMMANDS = ("run", "update", "inspect", "sql", "report", "validate", "compare", "simulate")
-_SPARK_PACKAGES = ("pyspark", "py4j", "delta")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -53,25 +52,4 @@ def _parser() -> argparse.ArgumentParser:
 
 def _explain(error: Exception) -> str | None:
     """What to tell the user, or None for a fault of ours, whose traceback should show."""
-    if isinstance(error, JustLearnedError | OSError):
-        return str(error)
-    if isinstance(error, ModuleNotFoundError) and error.name in _SPARK_PACKAGES:
-        return 'this command needs Spark. Install with pip install ".[spark]", or use a cluster.'
-    if type(error).__module__.startswith(_SPARK_PACKAGES):
-        return _spark_failure(str(error))
-    return None
-
-
-def _spark_failure(trace: str) -> str:
-    causes = re.findall(
-        r"^(?:Caused by: |: )?[\w.$]*(?:Exception|Error): (.+)", trace, re.MULTILINE
-    )
-    cause = (causes[-1] if causes else trace.strip().partition("\n")[0])[:400]
-    remedy = "Set JUSTLEARNED_DEBUG=1 for the details."
-    if "OutOfMemory" in trace:
-        remedy = "Give Spark more memory, as with --set spark.memory=8g."
-    elif re.search("DATA_SOURCE_NOT_FOUND|DeltaCatalog|DELTA_CONFIGURE_SPARK", trace):
-        remedy = "Give Spark Delta's jars with --packages or --jars (see docs/clusters.md)."
-    elif re.search("Mkdirs failed|Cannot create|Permission denied|No space left|Read-only", trace):
-        remedy = "Check that the destination can be written to, and has room."
-    return f"Spark failed: {cause.rstrip('.')}. {remedy} The last complete run is unchanged."
+    return str(error) if isinstance(error, JustLearnedError | OSError) else failures.explain(error)

@@ -8,9 +8,9 @@ It gets the session and the number of partitions that the pipeline gets.
 import sys
 from pathlib import Path
 
-from justlearned.session import spark_session
+from justlearned.engines.spark.session import spark_session
 from justlearned.settings.spark import SparkSettings
-from justlearned.stages.buckets import bucket_count
+from justlearned.stages.workspace import Workspace
 
 log, out, n_rows = sys.argv[1:]
 with Path(log).open() as file:
@@ -21,5 +21,5 @@ student = f"c{names.index(name)}"
 spark = spark_session(SparkSettings(memory="4g"))
 schema = ", ".join(f"c{position} string" for position in range(len(names)))
 rows = spark.read.csv(log, schema=schema, sep=separator, header=True)
-shuffled = rows.repartition(bucket_count(int(n_rows)), student).sortWithinPartitions(student)
+shuffled = rows.repartition(Workspace(int(n_rows)).n_buckets, student).sortWithinPartitions(student)
 shuffled.write.format("delta").save(out)

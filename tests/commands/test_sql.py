@@ -8,6 +8,7 @@ from deltalake import write_deltalake
 from pyarrow import parquet
 
 from justlearned.cli import main
+from justlearned.engines.engine import NeedsSparkError
 from justlearned.errors import JustLearnedError
 from justlearned.tables.exports import as_text, write_csv, write_parquet
 from justlearned.tables.queries import query
@@ -38,11 +39,34 @@ def test_the_command_prints_a_bounded_table(demo_run, capsys):
     ]
 
 
+@pytest.mark.on_both
+def test_rows_are_compared_by_position(demo_run):
+    pairs = "SELECT count(*), '(a, b) = (c, d)' FROM steps a JOIN Steps b ON"
+    by_row = "(a.student_id, a.kc, a.opportunity) = (b.student_id, b.kc, b.correct)"
+    n_first_right = demo_run.table("steps").where("correct = 1").count()
+    assert query(demo_run, f"{pairs} {by_row}").first()[:] == (n_first_right, "(a, b) = (c, d)")
+
+
+@pytest.mark.needs_embedded
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT * EXCEPT (kc) FROM curves",
+        "SELECT area AS half, half * 2 FROM curves",
+        "SELECT * FROM curves WHERE (kc, abs(area)) = (kc, peak_height)",
+    ],
+)
+def test_what_only_spark_can_answer_says_so(demo_run, text):
+    with pytest.raises(NeedsSparkError, match="--engine spark"):
+        query(demo_run, text)
+
+
 def test_tables_can_be_listed_and_described(demo_run):
     assert [row["name"] for row in query(demo_run, "show tables").collect()] == demo_run.names
     assert "`p_known_after`" in as_text(query(demo_run, "DESCRIBE curves"), 50)
 
 
+@pytest.mark.on_both
 @pytest.mark.parametrize(
     "statement",
     [
@@ -67,9 +91,9 @@ def test_nothing_can_be_written(demo_run, tmp_path, statement):
 @pytest.mark.parametrize(
     ("text", "remedy"),
     [
-        ("SELECT * FROM kcs", "`kcs` cannot be found. The tables are: .*kc_summary"),
-        ("SELECT spikyness FROM curves", "Did you mean.*spikiness"),
-        ("SELEC 1", "Syntax error"),
+        ("SELECT * FROM kcs", "kcs.*The tables are: .*kc_summary"),
+        ("SELECT spikyness FROM curves", "spikiness"),
+        ("SELEC 1", "SELEC"),
         ("", "Give one query"),
         ("curves", "Give one query"),
     ],

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from justlearned.session import spark_session
 
 import justlearned
-from justlearned.session import spark_session
 
 with tempfile.TemporaryDirectory() as scratch:
     log, out = Path(scratch, "log.csv"), Path(scratch, "results")

@@ -76,7 +76,7 @@ def with_every_optional_column(log):
                 "detector": {"model": "boosted", "trees": 3, "folds": 2},
                 "input": {"multi_kc": "combine"},
             },
-            marks=pytest.mark.slow,
+            marks=[pytest.mark.slow, pytest.mark.needs_spark],
         ),
     ],
 )

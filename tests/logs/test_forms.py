@@ -68,6 +68,6 @@ def test_any_split_into_any_forms_gives_the_same_steps(spark, steps, forms):
     with tempfile.TemporaryDirectory() as folder:
         for part, form in enumerate(forms):
             write_form(Path(folder, str(part)), list(enumerate(steps))[part::3], form)
-        used = open_log(spark, folder).rows.localCheckpoint().where("status = 'used'")
+        used = open_log(spark, folder).rows.where("status = 'used'")
         names = ("student_id", "kc", "opportunity", "correct", "unix_seconds(time)")
         assert sorted(map(tuple, find_steps(used).selectExpr(*names).collect())) == sorted(expected)

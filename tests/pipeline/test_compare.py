@@ -1,14 +1,16 @@
 import shutil
 
 import pytest
+from pyspark.sql import functions as F
 
 import justlearned
+from justlearned.model import Model
 from justlearned.pipeline.compare import CONTEXTUAL, contextual_predictions
-from justlearned.pipeline.job import open_job
 from justlearned.settings import layered
-from justlearned.stages.steps import roll_up
-from justlearned.stages.survey import survey_log
-from justlearned.tables.destination import destination_of
+from justlearned.stages.steps.profile import profile_log
+from justlearned.stages.steps.roll_up import roll_up
+from justlearned.stages.workspace import Workspace
+from log_reading import materialize
 from stored import read
 
 
@@ -30,28 +32,24 @@ def test_compare_writes_a_row_for_each_variant(plain_run, tmp_path, only):
 
 
 @pytest.mark.slow
-def test_flipping_an_answer_leaves_its_contextual_prediction_unchanged(spark, plain_run, tmp_path):
+def test_flipping_an_answer_leaves_its_contextual_prediction_unchanged(plain_run):
     transactions = justlearned.open_results(plain_run).table("transactions")
-    survey = survey_log(transactions)
-    actions = roll_up(transactions, survey).selectExpr(
-        "*", "int(pmod(hash(student_id), 2)) AS fold"
-    )
+    profile, workspace = profile_log(transactions), Workspace(1, materialize)
+    actions = roll_up(transactions, profile, workspace)
+    actions = actions.selectExpr("*", "int(pmod(hash(student_id), 2)) AS fold")
     student, number = read(plain_run, "steps").loc[2, ["student_id", "step_number"]]
     flip = f"student_id = '{student}' AND action_number = {number}"
-    flipped = actions.selectExpr(
-        "* EXCEPT (outcome)",
-        f"if({flip}, if(outcome = 'correct', 'incorrect', 'correct'), outcome) AS outcome",
+    other = F.expr(f"if({flip}, if(outcome = 'correct', 'incorrect', 'correct'), outcome)")
+    unfitted = Model(layered(), profile.supplied, "")
+    before, after = (
+        contextual_predictions(rows, range(2), unfitted, [*CONTEXTUAL], workspace)
+        for rows in (actions, actions.withColumn("outcome", other))
     )
-    with open_job(spark, destination_of(tmp_path)) as job:
-        before, after = (
-            contextual_predictions(job, job.keep("actions", rows), survey, layered(), [*CONTEXTUAL])
-            for rows in (actions, flipped)
+    for name in CONTEXTUAL:
+        own = (it[name].where(f"student_id = '{student}'").toPandas() for it in (before, after))
+        first, second = (
+            it.set_index(["step_number", "kc"])["p_correct"].sort_index() for it in own
         )
-        for name in CONTEXTUAL:
-            both = before[name].join(after[name], ["student_id", "kc", "step_number"])
-            both = both.where(f"student_id = '{student}'")
-            gap = both.select(
-                "step_number", before[name].p_correct - after[name].p_correct
-            ).collect()
-            assert max(abs(change) for step, change in gap if step <= number) < 1e-12
-            assert max(abs(change) for step, change in gap if step > number) > 0.01
+        gap = (first - second).abs()
+        assert gap.loc[:number].max() < 1e-12
+        assert gap.loc[number + 1 :].max() > 0.01

@@ -5,12 +5,14 @@ tests/platforms kills real processes.
 
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 import justlearned
+from justlearned.engines.embedded.tables import LocalTable
+from justlearned.engines.spark.tables import PathTable
 from justlearned.pipeline.job import Job
-from justlearned.tables.destination import Directory
 from stored import assert_same, saved, versions
 
 COMMANDS = {
@@ -35,10 +37,12 @@ def crashes(request, logs, plain_run, tmp_path_factory):
     def copy(moment):
         copies[moment] = copies.get(moment) or shutil.copytree(out, folder / str(len(copies)))
 
-    def copy_then_save(self, writer, name, save=Directory._save):
-        if name != "justlearned_lease":
-            copy(f"commit {name}")
-        save(self, writer, name)
+    def after_a_copy(write):
+        def copy_then_write(self, *arguments, **options):
+            copy(f"commit {Path(getattr(self, 'folder', None) or self.location).name}")
+            write(self, *arguments, **options)
+
+        return copy_then_write
 
     @contextmanager
     def stage_then_copy(self, name):
@@ -48,7 +52,8 @@ def crashes(request, logs, plain_run, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("justlearned.tables.publishing._AT_ONCE", 1)
-        patch.setattr(Directory, "_save", copy_then_save)
+        for table in (LocalTable, PathTable):
+            patch.setattr(table, "write", after_a_copy(table.write))
         patch.setattr(Job, "stage", stage_then_copy)
         COMMANDS[request.param](logs, out)
     return COMMANDS[request.param], out, copies
@@ -63,6 +68,7 @@ def assert_reads_as(folder, complete):
     assert results.table("steps").count() == results.run.row_counts["steps"]
 
 
+@pytest.mark.on_both
 def test_a_kill_before_the_last_commit_loses_nothing(crashes, logs, plain_run):
     command, unbroken, copies = crashes
     killed = shutil.copytree(copies["commit runs"], unbroken.with_name("killed"))

@@ -78,12 +78,12 @@ def test_stouffers_z_from_the_stored_coefficients(demo_run):
 
 
 def test_row_order_and_partitioning_change_no_result(plain_log, plain_run, tmp_path, monkeypatch):
-    for module in ("buckets", "partitioning"):
-        monkeypatch.setattr(f"justlearned.stages.{module}.bucket_count", lambda _: 3)
+    monkeypatch.setattr("justlearned.stages.workspace.Workspace.n_buckets", 3)
+    monkeypatch.setattr("justlearned.logs.files.local.PART_BYTES", 10_000)
     shuffled = plain_log.sample(frac=1, random_state=0)
     for part in range(3):
         saved(shuffled[part::3], tmp_path / "logs" / f"{part}.csv")
-    out = tmp_path / "odd [name] {a,b} 100%`'"
+    out = tmp_path / "odd [name] {a,b} 100%20`'#?é"
     justlearned.run(tmp_path / "logs", out)
     shutil.move(out, tmp_path / "moved")
     assert_same(tmp_path / "moved", plain_run)
@@ -99,7 +99,7 @@ def test_a_small_log_gets_labels_says_why_it_stopped_and_leaves_nothing_stale(pl
 
     run = justlearned.run(tmp_path / "log.csv", out, replace=True).run
     assert (run.run_number, run.status, run.detector) == (2, "stopped after labels", None)
-    assert "this log has 1 and 4" in run.summary[-1]
+    assert "this log has 1 and 4" in run.summary[-2]
     steps = read(out, "steps")
     assert (steps["p_j_label"].count(), len(steps), len(read(out, "kc_params"))) == (4, 6, 1)
     assert steps[["p_j", "first_seconds", "help_last_5"]].isna().all().all()

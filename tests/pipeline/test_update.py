@@ -10,9 +10,7 @@ import justlearned
 from justlearned.errors import JustLearnedError
 from justlearned.tables.steps import STEPS
 from log_reading import ingest
-from stored import ANALYSIS, assert_same, read, saved, versions
-
-TRAINING_ONLY = ("fold", "p_j_cv")
+from stored import ANALYSIS, HELD_OUT, assert_same, read, saved, versions
 
 
 def random_batches(log, seed, n):
@@ -27,14 +25,14 @@ def test_any_batches_give_what_the_whole_gives(plain_log, plain_run, tmp_path, s
     first, *later = random_batches(plain_log, seed, n=2 + seed)
     landing, out = tmp_path / "landing", tmp_path / "results"
     justlearned.run(saved(first, landing / "z.csv"), out, model=plain_run)
-    assert read(out, "steps")[list(TRAINING_ONLY)].isna().all().all()
+    assert read(out, "steps")[list(HELD_OUT)].isna().all().all()
     for number, batch in enumerate(later):
         saved(batch, landing / f"{number}.csv")
         run = justlearned.update(landing, out).run
         assert run.inputs == [str(landing / f"{number}.csv")]
         assert run.row_counts["duplicate"] > 0
     # A training run scores its own log just as its stored model does.
-    assert_same(out, plain_run, ANALYSIS, ignoring=TRAINING_ONLY)
+    assert_same(out, plain_run, ANALYSIS, ignoring=HELD_OUT)
     assert_same(out, plain_run, ["metrics", "kc_params"])
     assert run.trained_by == read(plain_run, "runs")["run_id"][0]
 
@@ -89,7 +87,7 @@ def test_later_answers_change_no_earlier_feature_or_score(plain_log, plain_run, 
     justlearned.run(saved(log, tmp_path / "log.csv"), tmp_path / "out", retries, model=plain_run)
     changed, original = read(tmp_path / "out", "steps"), read(plain_run, "steps")
     earlier = ~changed["problem"].str.endswith("changed")
-    future = ("p_j_label", "p_j_hindsight", "p_known_hindsight", *TRAINING_ONLY)
+    future = ("p_j_label", "p_j_hindsight", "p_known_hindsight", *HELD_OUT)
     future += ("p_j_adjusted", "p_known_adjusted", "ability_elsewhere")
     columns = [name for name in STEPS.names if name not in future]
     key = ["student_id", "kc", "opportunity"]
@@ -107,6 +105,7 @@ def test_a_log_without_a_needed_feature_is_refused_by_name(plain_log, plain_run,
         justlearned.run(log, tmp_path / "out", {"bkt": {"max_slip": 0.2}}, model=plain_run)
 
 
+@pytest.mark.needs_spark
 def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
     log, out = tmp_path / "log.csv", tmp_path / "out"
     log.write_text("student_id,kc,correct\ns,k,0\ns,k,0\nt,k,1\n")

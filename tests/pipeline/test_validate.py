@@ -7,9 +7,10 @@ import justlearned
 from justlearned.errors import JustLearnedError
 from justlearned.logs.scores import read_scores
 from justlearned.settings.input import InputSettings
-from justlearned.stages.shuffling import shuffle_steps
-from justlearned.stages.steps import roll_up, step_rows
-from justlearned.stages.survey import survey_log
+from justlearned.stages.steps.profile import profile_log
+from justlearned.stages.steps.roll_up import roll_up, step_rows
+from justlearned.stages.steps.shuffling import shuffle_steps
+from justlearned.stages.workspace import Workspace
 from stored import figures, read, saved
 
 
@@ -37,7 +38,7 @@ def test_a_score_that_is_percent_correct_leaves_the_curves_nothing_to_add(demo_r
 
 def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
     transactions = demo_run.table("transactions")
-    actions = roll_up(transactions, survey_log(transactions))
+    actions = roll_up(transactions, profile_log(transactions), Workspace(1))
 
     def curves(rows):
         steps = step_rows(rows).select("student_id", "kc", "step_number", "problem", "correct")

@@ -11,7 +11,7 @@ import pytest
 import clusters
 import justlearned
 from clusters import DIST, ROOT, environment
-from stored import assert_same, read, saved
+from stored import HELD_OUT, assert_same, read, saved
 
 pytestmark = pytest.mark.slow
 
@@ -83,7 +83,7 @@ def test_spark_connect_without_caching_into_a_folder_and_a_schema(
         )
     assert_same(tmp_path / "out", plain_run)
     in_catalog = tmp_path / "spark-warehouse/nightly.db"
-    assert_same(in_catalog, plain_run, ["steps", "curves"], ignoring=["fold", "p_j_cv"])
+    assert_same(in_catalog, plain_run, ["steps", "curves"], ignoring=HELD_OUT)
 
 
 def test_the_databricks_floor_versions(plain_log, log, plain_run, tmp_path):

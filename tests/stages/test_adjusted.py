@@ -3,8 +3,11 @@ import pytest
 
 from adjusted_runs import hashed, traced, with_share_learned
 from justlearned.adjusted.verdicts import judge_kcs
-from justlearned.stages import verdicts
-from justlearned.stages.adjusted import CURVE, fit_adjusted, predict_adjusted
+from justlearned.model import Model
+from justlearned.settings import Settings
+from justlearned.stages.curves import verdicts
+from justlearned.stages.knowledge.adjusted import CURVE, fit_adjusted, predict_adjusted
+from justlearned.stages.workspace import Workspace
 from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from stored import read
 
@@ -37,7 +40,9 @@ def test_the_summary_leads_with_the_tables_counts(demo_run):
 
 def test_a_large_kc_is_judged_on_a_sample(demo_run, monkeypatch):
     monkeypatch.setattr(verdicts, "MOST_STEPS", 600)
-    found = verdicts.find_verdicts(demo_run.table("steps"), demo_run.table("curves"), 1).toPandas()
+    found = verdicts.find_verdicts(
+        demo_run.table("steps"), demo_run.table("curves"), Workspace(1)
+    ).toPandas()
     both = read(demo_run.destination, "kc_summary").dropna(subset="rise").merge(found, on="kc")
     is_same = (both["rise_x"] - both["rise_y"]).abs() < 1e-9
     assert is_same[both["n_steps"] <= 600].all()
@@ -53,5 +58,6 @@ def test_a_model_of_one_answer_or_none_serves_unseen_kcs_and_items(spark, rows):
     unseen = spark.sql(
         f"VALUES ('t', 'k', 'q', 'a', 1L, 0), ('t', 'new', null, null, 2L, 0) {columns}"
     )
-    predicted = predict_adjusted(unseen, fit_adjusted(training, 1), 2).toPandas()
+    model = fit_adjusted(training, Model(Settings(), frozenset(), ""), Workspace(1))
+    predicted = predict_adjusted(unseen, model, Workspace(2)).toPandas()
     assert predicted["p_correct"].between(0.3, 0.8).tolist() == [True, True]

@@ -4,8 +4,9 @@ import pytest
 from scipy import stats
 
 from justlearned.settings.curves import CurveSettings
-from justlearned.stages.curves import measure_curves
-from justlearned.stages.summaries import spikiness_metrics, summarise_kcs, summarise_students
+from justlearned.stages.curves.measures import measure_curves
+from justlearned.stages.curves.summaries import spikiness_metrics, summarise_kcs, summarise_students
+from justlearned.stages.workspace import Workspace
 
 SCHEMA = (
     "student_id string, kc string, opportunity int, correct int, p_j double, p_j_label double, "
@@ -36,7 +37,7 @@ def by_key(frame, *key):
 
 
 def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
-    measured = measure_curves(steps, CurveSettings(), 13, "enhanced")
+    measured = measure_curves(steps, CurveSettings(), Workspace(13), "enhanced")
     curves = by_key(measured, "student_id", "kc")
     assert curves["ann", "a"] == pytest.approx(
         {
@@ -78,7 +79,9 @@ def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
 
 def test_a_curve_of_labels_ends_with_the_last_label(steps):
     settings = CurveSettings(source="label", min_opportunities=4)
-    curve = by_key(measure_curves(steps, settings, 13, "enhanced"), "student_id", "kc")["ann", "a"]
+    curve = by_key(measure_curves(steps, settings, Workspace(13), "enhanced"), "student_id", "kc")[
+        "ann", "a"
+    ]
     assert (curve["scored_by"], curve["shape"]) == ("label", "immediate_drop")
     assert curve["spikiness"] == pytest.approx(0.4 * 4 / 0.75)
 

@@ -3,20 +3,21 @@ import pandas as pd
 import pytest
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.regression import GBTRegressor, LinearRegression
+from pyspark.sql import functions as F
 
 import justlearned
 from justlearned.detector.designs import BKT_COLUMNS
 from justlearned.detector.scorers import load_scorers
+from justlearned.engines.choice import engine_of
 from justlearned.features.catalog import available_features
 from justlearned.kernels.moments import Moments
 from justlearned.kernels.trees import sum_of_trees
 from justlearned.settings.detector import DetectorSettings, FeatureSettings
-from justlearned.stages.boosting import parse_trees
-from justlearned.stages.context_labels import add_guess_slip_labels
-from justlearned.stages.detector import train_detectors
-from justlearned.stages.inputs import find_inputs
-from justlearned.stages.problem_effects import fit_problem_effects
-from justlearned.stages.regression import solve_with_mllib
+from justlearned.stages.detector.boosting import parse_trees
+from justlearned.stages.detector.context_labels import add_guess_slip_labels
+from justlearned.stages.detector.inputs import find_inputs
+from justlearned.stages.detector.problem_effects import fit_problem_effects
+from justlearned.stages.detector.training import train_detectors
 from regression_cases import regression_case
 
 
@@ -26,16 +27,18 @@ def for_mllib(spark, rows, weights):
     return frame.withColumn("features", array_to_vector(frame["x"]))
 
 
+@pytest.mark.needs_spark
 @pytest.mark.parametrize("with_intercept", [True, False])
 def test_the_reduction_gives_what_mllib_gives_on_all_the_rows(spark, with_intercept):
     rows = regression_case(0)
     weights = np.random.default_rng(0).uniform(1, 3, len(rows))
     regression = LinearRegression(solver="normal", fitIntercept=with_intercept, weightCol="weight")
     whole = regression.fit(for_mllib(spark, rows, weights))
-    found, intercept = solve_with_mllib(spark, Moments.of(rows, weights), with_intercept)
+    found, intercept = engine_of(spark).solve(Moments.of(rows, weights), with_intercept)
     assert [*found, intercept] == pytest.approx([*whole.coefficients, whole.intercept], rel=1e-7)
 
 
+@pytest.mark.needs_spark
 def test_stored_trees_predict_what_mllib_predicts(spark):
     rows = regression_case(1)[:, -7:]
     frame = for_mllib(spark, rows, 1.0)
@@ -51,14 +54,11 @@ def test_stored_trees_predict_what_mllib_predicts(spark):
 
 def test_a_fold_model_owes_nothing_to_its_held_out_students(plain_run):
     results = justlearned.open_results(plain_run)
-    steps = results.table("steps").selectExpr("* EXCEPT (fold)", "fold % 3 AS fold")
+    steps = results.table("steps").withColumn("fold", F.expr("fold % 3"))
     features = available_features(FeatureSettings(), set(results.run.supplied))
     inputs = find_inputs(steps, features)
-    flipped = steps.selectExpr(
-        "* EXCEPT (correct, p_j_label)",
-        "if(fold = 0, 1 - correct, correct) AS correct",
-        "if(fold = 0, 1 - p_j_label, p_j_label) AS p_j_label",
-    )
+    flips = {it: F.expr(f"if(fold = 0, 1 - {it}, {it})") for it in ("correct", "p_j_label")}
+    flipped = steps.withColumns(flips)
 
     def weights(rows):
         effects = fit_problem_effects(rows, 3)

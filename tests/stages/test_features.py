@@ -6,10 +6,11 @@ import pytest
 
 from justlearned.features.catalog import all_features, available_features
 from justlearned.settings.detector import FeatureSettings
-from justlearned.stages.features import compute_features
-from justlearned.stages.steps import roll_up, step_rows
-from justlearned.stages.survey import survey_log
-from justlearned.stages.time_norms import add_time_z, fit_time_norms
+from justlearned.stages.features.time_norms import add_time_z, fit_time_norms
+from justlearned.stages.features.windows import compute_features
+from justlearned.stages.steps.profile import profile_log
+from justlearned.stages.steps.roll_up import roll_up, step_rows
+from justlearned.stages.workspace import Workspace
 from justlearned.tables.detector import TIME_NORMS
 from justlearned.tables.frames import frame_of
 from justlearned.tables.logs import TRANSACTIONS
@@ -109,19 +110,19 @@ def actions(spark):
         for student in ("s", "on Saturday")
     ]
     transactions = frame_of(spark, TRANSACTIONS, rows)
-    survey = survey_log(transactions)
-    return roll_up(transactions, survey), survey
+    profile = profile_log(transactions)
+    return roll_up(transactions, profile, Workspace(1)), profile
 
 
 @pytest.fixture(scope="module")
 def steps(spark, actions):
-    actions, survey = actions
+    actions, profile = actions
     traced = step_rows(actions).selectExpr(
         "student_id", "kc", "step_number", "correct", "if(kc = 'x', .4D, .8D) AS p_correct"
     )
     timed = add_time_z(actions, frame_of(spark, TIME_NORMS, NORMS))
-    features = available_features(FeatureSettings(), survey.supplied)
-    rows = compute_features(timed, traced, features, survey.n_actions).collect()
+    features = available_features(FeatureSettings(), profile.supplied)
+    rows = compute_features(timed, traced, features, Workspace(1)).collect()
     return {(row.student_id, row.step_number, row.kc): row for row in rows}
 
 

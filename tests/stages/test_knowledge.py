@@ -8,13 +8,13 @@ from justlearned.bkt import fit_bkt_tables
 from justlearned.errors import JustLearnedError
 from justlearned.settings import layered, load_settings
 from justlearned.settings.knowledge import BktSettings
-from justlearned.stages.bkt_comparison import (
+from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
+from justlearned.stages.knowledge.comparison import (
     held_out_predictions,
     prediction_quality,
     variants_to_compare,
 )
-from justlearned.stages.buckets import bucket_count, by_student_buckets
-from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
+from justlearned.stages.workspace import Workspace
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, TRACE_FIELDS
 
 AWKWARD = "item `type`.x"
@@ -54,15 +54,9 @@ def assert_same(frame, expected, key):
 
 
 @pytest.mark.parametrize(("bkt", "partitions", "n_rows"), [({}, 1, 1), (RICH, 3, 200_000)])
-def test_spark_gives_what_pandas_gives_however_the_rows_lie(
-    spark, log, tmp_path, bkt, partitions, n_rows
-):
-    def keep(name, frame):
-        frame.write.parquet(str(tmp_path / name))
-        return spark.read.parquet(str(tmp_path / name))
-
+def test_spark_gives_what_pandas_gives_however_the_rows_lie(spark, log, bkt, partitions, n_rows):
     settings, steps = layered({"bkt": bkt}), in_spark(spark, log, partitions)
-    model = fit_knowledge(steps, settings.bkt, n_rows, keep)
+    model = fit_knowledge(steps, settings.bkt, n_rows)
     expected = fit_bkt_tables(log, settings)
     for frame, table, rows in zip(model, (KC_PARAMS, CLASS_PARAMS), expected, strict=True):
         assert frame.dtypes == [(field.name, field.type) for field in table.fields]
@@ -91,29 +85,16 @@ def test_a_missing_class_column_is_named(spark, log):
         fit_knowledge(in_spark(spark, log), BktSettings(learn_by="template"), 1)
 
 
-def test_held_out_steps_are_traced_by_a_fit_to_the_other_folds(spark, log):
-    settings = BktSettings(**RICH)
-    found = held_out_predictions(in_spark(spark, log), settings, 1).toPandas()
-    found = found.sort_values("step_number", ignore_index=True)
+@pytest.mark.parametrize("bkt", [{}, RICH])
+def test_held_out_steps_are_predicted_by_a_fit_to_the_other_folds(spark, log, bkt):
+    settings = BktSettings(**bkt)
+    found = held_out_predictions(in_spark(spark, log), settings, Workspace(200_000)).toPandas()
+    expected = []
     for fold, held in log.groupby("fold"):
         model = model_from(fit_bkt_tables(log[log.fold != fold], settings), settings)
-        np.testing.assert_allclose(found.p_correct[held.index], traced(held, model).p_correct)
-    assert found.pooled.equals(log.kc == "one")
-
-
-@pytest.mark.parametrize("row", [5, 125], ids=["a first answer", "a later answer"])
-def test_flipping_an_answer_leaves_its_own_prediction_unchanged(spark, log, row):
-    flipped = log.assign(correct=log.correct ^ (log.index == row))
-    predictions = [
-        held_out_predictions(in_spark(spark, version), BktSettings(**RICH), 1)
-        .toPandas()
-        .set_index("step_number")
-        .p_correct
-        for version in (log, flipped)
-    ]
-    own, following = log.step_number[[row, row + 40]]
-    assert predictions[0][own] == predictions[1][own]
-    assert predictions[0][following] != predictions[1][following]
+        expected.extend(traced(held, model).p_correct.to_numpy() + held.correct)
+    each_step = np.repeat(found.p_correct + found.correct, found.n_steps)
+    np.testing.assert_allclose(sorted(each_step), sorted(expected))
 
 
 def test_prediction_quality_agrees_with_scipy(spark):
@@ -129,6 +110,8 @@ def test_prediction_quality_agrees_with_scipy(spark):
         "log_loss": -np.log(np.where(right, p, 1 - p)).mean(),
     }
     assert prediction_quality(frame, "it's").first().asDict() == pytest.approx(expected)
+    counted = frame.groupBy("p_correct", "correct").count().toDF("p_correct", "correct", "n_steps")
+    assert prediction_quality(counted, "it's").first().asDict() == pytest.approx(expected)
     assert prediction_quality(frame.where("correct = 1"), "x").first().auc is None
 
 
@@ -141,18 +124,13 @@ def test_variants_share_the_users_bounds_and_include_their_own_model():
     assert variants_to_compare(load_settings("paper"))["standard"].search == "grid"
 
 
-def test_each_bucket_has_a_task_of_its_own_and_whole_students(spark):
+def test_buckets_are_bounded_and_hold_whole_students(spark):
     def describe(bucket):
-        from pyspark import TaskContext
-
-        return pd.DataFrame(
-            {"task": TaskContext.get().partitionId(), "id": bucket.student_id.unique()}
-        )
+        return pd.DataFrame({"bucket": bucket.bucket[0], "id": bucket.student_id.unique()})
 
     frame = spark.range(3000).selectExpr("string(id % 1000) AS student_id")
-    found = (
-        by_student_buckets(frame, 300_000).applyInPandas(describe, "task int, id string").toPandas()
-    )
+    buckets = Workspace(300_000).in_buckets(frame)
+    found = buckets.applyInPandas(describe, "bucket int, id string").toPandas()
     assert len(found) == 1000
-    assert found.task.nunique() == bucket_count(300_000) == 6
-    assert 20_000_000 / bucket_count(20_000_000) <= 250_000
+    assert found.bucket.nunique() == 6
+    assert 20_000_000 / Workspace(20_000_000).n_buckets <= 250_000

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from adjusted_runs import curves_of, hashed, traced, with_bkt
 from bkt_truth import log_of, model_of
 from bkt_truth import traced as bkt_traced
-from justlearned.stages.status import mastery_of, status_of
+from justlearned.stages.curves.status import mastery_of, status_of
 
 
 def mastery(answers, values):

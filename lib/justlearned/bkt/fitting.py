@@ -16,6 +16,7 @@ from justlearned.kernels.objective import Objective
 from justlearned.kernels.optimiser import Bounds, loss_at, optimise
 from justlearned.kernels.prefix_tree import Sequences, prefix_forest
 from justlearned.settings.knowledge import HIGHEST, LOWEST, BktSettings
+from justlearned.tables.declaration import Rows
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS
 
 POOLED_ANSWERS = 10
@@ -40,10 +41,11 @@ def fit_pooled(openings: Sequences, settings: BktSettings) -> Floats:
     return np.asarray(optimise(prefix_forest(as_one), bounds, objective).points[0])
 
 
-def pooled_rows(pooled: Floats) -> pd.DataFrame:
+def pooled_rows(pooled: Floats) -> Rows:
     """The pooled values as rows of class_params."""
-    rows = [(None, name, None, None, value) for name, value in zip(PARAMETERS, pooled, strict=True)]
-    return pd.DataFrame(rows, columns=CLASS_PARAMS.names)
+    values = zip(PARAMETERS, pooled.tolist(), strict=True)
+    nothing = dict.fromkeys(CLASS_PARAMS.names)
+    return [nothing | {"parameter": name, "value": value} for name, value in values]
 
 
 def openings(sequences: Sequences) -> Sequences:

@@ -38,5 +38,5 @@ def fit_bkt_tables(frame: pd.DataFrame, settings: Chosen = None, **overrides: An
     practice = from_plain_log(frame, chosen)
     pooled = fit_pooled(openings(practice.sequences), chosen.bkt)
     kc_params, by_class = fit_kcs(practice, pooled, chosen.bkt)
-    parts = [part for part in (pooled_rows(pooled), by_class) if len(part)]
+    parts = [part for part in (pd.DataFrame(pooled_rows(pooled)), by_class) if len(part)]
     return Fitted(kc_params, pd.concat(parts, ignore_index=True))

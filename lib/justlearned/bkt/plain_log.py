@@ -12,7 +12,7 @@ from justlearned.settings import Settings
 
 
 def from_plain_log(frame: pd.DataFrame, settings: Settings) -> Practice:
-    fields, (rows, kc, kcs) = frame_steps(frame, settings.input)
+    fields, (rows, kc, kcs, _) = frame_steps(frame, settings.input)
     if not len(rows):
         raise JustLearnedError("The frame has no graded step with a KC: there is nothing to fit.")
     student = codes_of(fields, rows, "student_id")

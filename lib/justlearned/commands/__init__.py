@@ -1,1 +1,1 @@
-"""One module per command. Each imports Spark only when it runs."""
+"""One module per command. Each imports pyspark only when it runs."""

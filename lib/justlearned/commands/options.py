@@ -4,13 +4,16 @@ import argparse
 import json
 import shutil
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from justlearned.settings import PRESETS, Settings, load_settings
 
 if TYPE_CHECKING:
     from justlearned.tables.destination import Destination
     from justlearned.tables.results import Results
+
+T = TypeVar("T")
 
 _SCHEMA_HELP = "a schema of the catalog, in place of a folder"
 
@@ -22,12 +25,30 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting; repeatable"
     )
+    add_engine(parser)
+
+
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine",
+        choices=("auto", "embedded", "spark"),
+        help="auto runs embedded, with no Java, unless something needs Spark [auto]",
+    )
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
     name = json.dumps(args.kc_model, ensure_ascii=False)
     kc_model = [f"input.kc_model={name}"] if args.kc_model else []
-    return load_settings(args.preset, args.config, [*args.set, *kc_model])
+    return load_settings(args.preset, args.config, [*args.set, *kc_model, *_engine(args)])
+
+
+def engine_from(args: argparse.Namespace) -> Settings:
+    """For a command that takes no other settings."""
+    return load_settings(assignments=_engine(args))
+
+
+def _engine(args: argparse.Namespace) -> list[str]:
+    return [f"spark.engine={args.engine}"] if args.engine else []
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +69,12 @@ def destination_from(args: argparse.Namespace) -> "Destination":
     return Schema(args.schema) if args.schema else destination_of(args.dir)
 
 
-def results_from(args: argparse.Namespace) -> "Results":
-    from justlearned.api import open_results
+def with_results(args: argparse.Namespace, work: Callable[["Results"], T]) -> T:
+    from justlearned.engines.choice import EngineChoice
+    from justlearned.tables.results import Results
 
-    return open_results(destination_from(args))
+    engine = EngineChoice(engine_from(args).spark, uses_catalog=bool(args.schema))
+    return engine.run(lambda spark: work(Results.open(spark, destination_from(args))))
 
 
 def print_summary(results: "Results") -> None:

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from justlearned.commands.options import add_results, results_from
+from justlearned.commands.options import add_engine, add_results, with_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
+    add_engine(parser)
     parser.add_argument(
         "--html", type=Path, default=Path("report.html"), metavar="FILE", help="[report.html]"
     )
@@ -20,5 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     from justlearned.report import write_report
 
-    path = write_report(results_from(args), args.html, args.title, args.student_ids)
+    path = with_results(args, lambda it: write_report(it, args.html, args.title, args.student_ids))
     print(f"The report is {path.absolute()}")

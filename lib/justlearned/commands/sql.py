@@ -3,12 +3,13 @@
 import argparse
 from pathlib import Path
 
-from justlearned.commands.options import add_results, results_from
+from justlearned.commands.options import add_engine, add_results, with_results
 from justlearned.errors import JustLearnedError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
+    add_engine(parser)
     parser.add_argument("query", metavar="QUERY", help="a SELECT, SHOW TABLES or DESCRIBE name")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--rows", type=int, default=200, metavar="N", help="rows to print [200]")
@@ -22,7 +23,7 @@ def execute(args: argparse.Namespace) -> None:
 
     if not 1 <= args.rows <= 1_000_000:
         raise JustLearnedError("--rows takes 1 to 1000000. For more, use --csv or --parquet.")
-    rows = query(results_from(args), args.query)
+    rows = with_results(args, lambda results: query(results, args.query))
     if path := args.csv or args.parquet:
         n_rows = (write_csv if args.csv else write_parquet)(rows, path)
         print(f"Rows written to {path}: {n_rows:,}.")

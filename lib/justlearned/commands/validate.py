@@ -7,6 +7,7 @@ from justlearned.commands import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_results(parser)
+    options.add_engine(parser)
     parser.add_argument("--outcomes", metavar="FILE", help="a file of student_id and score")
     parser.add_argument(
         "--missing",
@@ -21,4 +22,5 @@ def execute(args: argparse.Namespace) -> None:
 
     place, codes = options.destination_from(args), args.missing
     missing = None if codes is None else [code for code in codes if code.lower() != "none"]
-    options.print_summary(validate(place, args.outcomes, missing=missing))
+    settings = options.engine_from(args)
+    options.print_summary(validate(place, args.outcomes, missing=missing, settings=settings))

@@ -29,7 +29,7 @@ class Value:
         return _combine("({} * {})", operator.mul, self, other)
 
     def __truediv__(self, other: "Value | float") -> "Value":
-        return _combine("try_divide({}, {})", lambda a, b: a / b if b else None, self, other)
+        return _combine("({} / nullif({}, 0))", lambda a, b: a / b if b else None, self, other)
 
     def __mod__(self, other: "Value | float") -> "Value":
         return _combine("pmod({}, {})", operator.mod, self, other)

@@ -21,7 +21,7 @@ def compiled(function: Function) -> Function:
     Division by zero gives inf or NaN, as in NumPy. Call the result from a function of an
     importable module: Spark then sends that by name, and a worker compiles at most once.
     """
-    dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher = numba.njit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     if Path(function.__code__.co_filename).is_file():  # in a zip, numba's cache never hits
         with suppress(RuntimeError):  # raised where no cache folder can be written
             dispatcher._cache = _DiskCache(function)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from justlearned.kernels.arrays import Floats
+from justlearned.kernels.m5 import least_squares
 from justlearned.kernels.moments import Moments
 
 STRENGTHS = (30.0, 100.0, 300.0, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e20)
@@ -30,6 +31,13 @@ def choose_penalty(folds: Sequence[Moments], n_blocks: int) -> Floats:
     excess = errors - errors[errors.sum(axis=1).argmin()]
     as_good = excess.mean(axis=1) <= excess.std(axis=1, ddof=1) / np.sqrt(len(folds))
     return STRENGTHS[int(np.flatnonzero(as_good)[-1])] * unit
+
+
+def solve_directly(moments: Moments, with_intercept: bool) -> tuple[Floats, float]:
+    """The least-squares weights and intercept."""
+    if with_intercept:
+        return least_squares(moments)
+    return solve_through_origin(moments.uncentred), 0.0
 
 
 def solve_through_origin(gram: Floats) -> Floats:

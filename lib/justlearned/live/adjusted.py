@@ -18,8 +18,8 @@ _NO_TOTALS = (0.0, 0.0)
 
 
 class AdjustedPredictor:
-    def __init__(self, adjusted_params: Iterable[Row], adjusted_items: Iterable[Row]) -> None:
-        self._model = AdjustedModel(adjusted_params)
+    def __init__(self, model: AdjustedModel, adjusted_items: Iterable[Row]) -> None:
+        self._model = model
         self._items = {(row["kc"], row["problem"], row["step"]): row for row in adjusted_items}
 
     def predict(

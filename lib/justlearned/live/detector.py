@@ -10,17 +10,20 @@ import numpy as np
 
 from justlearned.detector.context import CONTEXT
 from justlearned.detector.scorers import Scorer
-from justlearned.detector.students import student_hash
 from justlearned.errors import JustLearnedError
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.features.values import Row
 from justlearned.kernels.tracing import first_belief
 from justlearned.live import sequence
+from justlearned.live.adjusted import AdjustedPredictor
 from justlearned.live.history import History
+from justlearned.live.lookups import Lookups
 from justlearned.live.sequence import Data
-from justlearned.live.stored import StoredModel, load_model
+from justlearned.live.stored import load_model
 from justlearned.live.tracing import trace_step
 from justlearned.logs.single_rows import RowReader
+from justlearned.model import Model
+from justlearned.tables.declaration import Rows
 
 
 class Estimate(NamedTuple):
@@ -37,10 +40,16 @@ class Estimate(NamedTuple):
 class LiveDetector:
     """Knowledge and P(J) for one action at a time, equal to what a batch run would give."""
 
-    def __init__(self, model: StoredModel) -> None:
-        self._model = model
+    def __init__(self, model: Model[Rows]) -> None:
+        finals = {name: scorer for (name, fold), scorer in model.scorers.items() if fold is None}
+        self._model, self._lookups = model, Lookups(model)
+        self._detector = finals[model.detector or ""]
+        _refuse_looking_ahead(self._detector, model)
+        self._context = {name: it for name, it in finals.items() if name.startswith("context_")}
+        items = model.lookups["adjusted_items"]
+        self._adjusted = AdjustedPredictor(model.adjusted, items) if model.adjusted else None
         self._reader = RowReader(model.settings.input)
-        self._history = History(model.features)
+        self._history = History([it for it in model.features if not it.looks_ahead])
         self._students: dict[str, Data] = {}
 
     @classmethod
@@ -80,15 +89,15 @@ class LiveDetector:
         known = self._students.keys()
         ids = known if student_id is None else known & {self._reader.student(student_id)}
         students = {each: self._students[each] for each in ids}
-        return json.dumps({"model": self._model.run_id, "students": students}, allow_nan=False)
+        return json.dumps({"model": self._model.trained_by, "students": students}, allow_nan=False)
 
     def restore(self, saved: str) -> None:
         """Carry on from `save`. Other students' states are kept."""
         state = json.loads(saved)
-        if state["model"] != self._model.run_id:
+        if state["model"] != self._model.trained_by:
             raise JustLearnedError(
                 f"This state was made with the model of run {state['model']}, not "
-                f"{self._model.run_id}. Load that model, or replay the student's actions."
+                f"{self._model.trained_by}. Load that model, or replay the student's actions."
             )
         self._students |= state["students"]
 
@@ -97,9 +106,8 @@ class LiveDetector:
         self._students.pop(self._reader.student(student_id), None)
 
     def _meet(self, student_id: str) -> Data:
-        fold = self._model.folds.get(student_hash(student_id))
         student: Data = {
-            "fold": fold,
+            "fold": self._lookups.fold(student_id),
             "n_actions": 0,
             "last": None,
             "steps": {},
@@ -114,7 +122,7 @@ class LiveDetector:
             if action[name] is not None and not 0 <= action[name] <= LONGEST_SECONDS:
                 action[name] = None
         action["action_number"], action["is_first"] = action_number, action_number == step_number
-        action["epoch"], action["seconds_z"] = action["time"], self._model.seconds_z(action, kcs)
+        action["epoch"], action["seconds_z"] = action["time"], self._lookups.seconds_z(action, kcs)
 
     def _open_step(
         self, student: Data, action: Row, kcs: list[str], states: list[Data]
@@ -127,10 +135,10 @@ class LiveDetector:
         for step, state in zip(steps, states, strict=True):
             self._history.before_on_kc(step, state["totals"], action)
             self._first_pass(step, state, action)
-            step |= self._model.problem_effects(step["kc"], action, correct, student["fold"])
+            step |= self._lookups.problem_effects(step["kc"], action, correct, student["fold"])
         totals = [state["totals"] for state in states]
-        if self._model.adjusted:
-            self._model.adjusted.predict(student["totals"], steps, totals, action)
+        if self._adjusted:
+            self._adjusted.predict(student["totals"], steps, totals, action)
         self._history.note_traced(student["totals"], steps, totals, action["action_number"])
         return steps
 
@@ -156,21 +164,30 @@ class LiveDetector:
 
     def _estimate(self, step: Data, state: Data, action: Row) -> Estimate:
         self._history.note_on_step(step, action)
-        if self._model.context:
+        if self._context:
             step = self._second_pass(step, state)
-        p_j = _score(self._model.detector, step)
+        p_j = _score(self._detector, step)
         known, revised = step["p_known_after"], not action["is_first"]
         predicted = step.get("p_correct_adjusted")
         return Estimate(step["kc"], step["opportunity"], known, p_j, revised, predicted)
 
     def _second_pass(self, first: Data, state: Data) -> Data:
         settings = self._model.settings
-        step = first | {name: _score(scorer, first) for name, scorer in self._model.context.items()}
-        for name in self._model.context:
+        step = first | {name: _score(scorer, first) for name, scorer in self._context.items()}
+        for name in self._context:
             step[name.removeprefix("context_")] = CONTEXT[settings.bkt.contextual][name].of(step)
         before, prior = first["before_in_context"], self._student_prior(step)
         state["in_context"] = trace_step(before, step, prior, settings.label.reading)
         return step
+
+
+def _refuse_looking_ahead(detector: Scorer, model: Model[Rows]) -> None:
+    ahead = (feature.name for feature in model.features if feature.looks_ahead)
+    if used := [name for name in ahead if name in detector.design.columns]:
+        raise JustLearnedError(
+            f"This detector reads {', '.join(used)}, which only the next step can tell. "
+            "Train with detector.model = enhanced for live use."
+        )
 
 
 def _score(scorer: Scorer, step: Row) -> float:

@@ -1,7 +1,4 @@
-"""For a log that fits in memory: its actions in order, and the steps that they form.
-
-`spark.checks` and `stages.steps` do the same on Spark.
-"""
+"""For whole students' rows in memory: their actions in order, and the steps that these form."""
 
 from typing import Any, NamedTuple
 
@@ -35,6 +32,8 @@ class Steps(NamedTuple):
     """The first row of each step, once for each of its KCs, in order."""
     kc: Indices
     kcs: list[str]
+    first_rows: Indices
+    """For each of `Actions.rows`, the first row of its step."""
 
 
 def find_actions(fields: Fields, used: Mask, by_order: bool = False) -> Actions:
@@ -69,7 +68,7 @@ def find_steps(fields: Fields, actions: Actions, grain: str, multi_kc: str) -> S
         joint = pd.Series(np.array(kcs, object)[kc]).groupby(step).agg("~~".join)
         kc, names = pd.factorize(joint, sort=True)
         step, kcs = joint.index.to_numpy(), list(names)
-    return Steps(rows[step], kc, kcs)
+    return Steps(rows[step], kc, kcs, rows[first_of_step])
 
 
 def starts_a_step(attempt: Any, outcome: Any, last_attempt: Any = 1, last_outcome: Any = "") -> Any:
@@ -107,7 +106,7 @@ def _first_of_steps(fields: Fields, actions: Actions, grain: str) -> Indices:
     leads, rows = np.unique(actions.first), actions.leading
     view = np.zeros(len(rows), np.int64)
     if grain == "view":
-        view = codes_of(fields, rows, "problem_view")
+        view = codes_of(fields, rows, "student_id", "problem_view")
     elif grain == "attempt":
         order, joins = later_attempts(fields, rows)
         view[order] = np.cumsum(~joins)

@@ -16,12 +16,12 @@ from justlearned.logs.log import Log
 from justlearned.logs.spark import checks
 from justlearned.logs.spark.failures import reading
 from justlearned.logs.spark.reading import completed, read_log
+from justlearned.logs.spark.regrown import content_digests, mark_regrown
 from justlearned.logs.spark.sources import digests
 from justlearned.pipeline.job import Job
 from justlearned.settings.input import InputSettings
-from justlearned.stages.repeats import content_digests, mark_regrown
-from justlearned.stages.survey import Survey, survey_of
-from justlearned.tables.frames import frame_of
+from justlearned.stages.steps.profile import LogProfile
+from justlearned.tables.frames import frame_of, with_nulls
 from justlearned.tables.logs import INPUT_FILES, REJECTED_ROWS, TRANSACTIONS
 
 _LONG_ENOUGH_TO_TELL = 1000
@@ -36,13 +36,13 @@ class Ingested:
     files: list[dict[str, Any]]
     """Rows of `input_files`."""
     tables: dict[str, DataFrame]
-    survey: Survey
+    profile: LogProfile
 
     @property
-    def offered(self) -> frozenset[str]:
-        """The fields that it can supply. A short log may leave a column empty by chance."""
-        is_short = self.survey.n_actions < _LONG_ENOUGH_TO_TELL
-        return self.survey.present | with_derived(self.fields if is_short else ())
+    def possible_fields(self) -> frozenset[str]:
+        """Those that it could supply. A short log may leave a column empty by chance."""
+        is_short = self.profile.n_actions < _LONG_ENOUGH_TO_TELL
+        return with_derived(self.profile.filled | self.fields if is_short else self.profile.filled)
 
     @property
     def transactions(self) -> DataFrame:
@@ -102,18 +102,22 @@ def ingest(
     is_timed = stored is None or stored.select("time").head(1) != [(None,)]
     with reading(list(sources)):
         log, rows, fields = read_log(job.spark, numbers, settings, may_adopt_clock=is_timed)
-        lacks = set(TRANSACTIONS.names) - fields - {"file_number", "position"}
-        rows = completed(job.keep("rows", rows, lacks), log, numbers)
+        absent = [it for it in TRANSACTIONS.fields if it.name not in {*fields, *TRANSACTIONS.key}]
+
+        def materialize(name: str, rows: DataFrame) -> DataFrame:
+            staged = job.materialize(name, rows.drop(*(field.name for field in absent)))
+            return completed(with_nulls(staged, absent), log, numbers)
+
+        rows = materialize("rows", rows)
     counts, has_identity = checks.count_rows(rows, as_read=True), "action_id" in fields
     n_rows = counts.by_status.total()
     # Most logs repeat nothing, which is far cheaper to find out than to shuffle every column.
     has_repeats = has_identity and (stored is not None or checks.shares_ids(rows, n_rows))
     if has_repeats:
-        marked = job.keep("rows", checks.mark_duplicates(rows, stored), lacks)
-        rows = completed(marked, log, numbers)
+        rows = materialize("marked", checks.mark_duplicates(rows, stored))
     files = _file_rows(sources, numbers, rows, log)
     if stored is not None and not has_identity:
-        rows = mark_regrown(rows, stored, files, taken, job.keep)
+        rows = mark_regrown(rows, stored, files, taken, job.materialize)
     if has_repeats or stored is not None or settings.where:
         counts = checks.count_rows(rows, as_read=False)
     accounting.check_rows(counts, log.settings)
@@ -130,9 +134,9 @@ def ingest(
         REJECTED_ROWS.name: rows.where("status = 'rejected'").select(REJECTED_ROWS.names),
         INPUT_FILES.name: frame_of(job.spark, INPUT_FILES, [*taken, *files]).coalesce(1),
     }
-    shares_ids = has_repeats and checks.shares_ids(tables[TRANSACTIONS.name], n_rows)
-    survey = survey_of(log.grain, counts.graded["all"], shares_ids, counts.filled, counts.recorded)
-    return Ingested(log, fields, counts, files, tables, survey)
+    filled = {*counts.filled, *fields & {"action_id"}}  # a recount leaves the ids out
+    profile = LogProfile.of(log.grain, counts.graded["all"], filled, counts.recorded)
+    return Ingested(log, fields, counts, files, tables, profile)
 
 
 def _file_rows(

@@ -68,13 +68,15 @@ def _read(log: Log, number: int, settings: Settings) -> pa.Table:
     arrays, n_rows = rows.arrays() | condition.arrays(rows.text), len(sample.head.sample)
     arrays["source"], arrays["position"] = pa.repeat(sample.source.name, n_rows), np.arange(n_rows)
     arrays["file_number"] = pa.repeat(number, n_rows)
-    if condition.sql:  # only Spark knows its SQL
+    if condition.sql:  # it takes an engine to work SQL out
+        from justlearned.engines.choice import EngineChoice
         from justlearned.logs.spark.batches import filtered
-        from justlearned.session import spark_session
 
         inputs = pa.table(arrays).select(["status", "reason", "text", *condition.inputs])
-        marked = filtered(spark_session(settings.spark).createDataFrame(inputs), condition, sample)
-        arrays["status"], arrays["reason"] = marked.select("status", "reason").toArrow().columns
+        marked = EngineChoice(settings.spark).run(
+            lambda spark: filtered(spark.createDataFrame(inputs), condition, sample).toArrow()
+        )
+        arrays["status"], arrays["reason"] = marked["status"], marked["reason"]
     return pa.table(arrays)
 
 

@@ -13,13 +13,16 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.engines.choice import engine_of
+from justlearned.engines.engine import Engine
 from justlearned.tables import publishing
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import Destination
-from justlearned.tables.frames import blanked, frame_of
+from justlearned.tables.frames import frame_of
 from justlearned.tables.lease import Lease
 from justlearned.tables.results import Results
 from justlearned.tables.runs import FORMAT_VERSION, Run
+from justlearned.tables.steps import STEPS
 
 logger = logging.getLogger("justlearned")
 RUNS_BETWEEN_TIDYING = 7
@@ -34,23 +37,34 @@ class Job:
     previous: Results | None
     """The last complete run."""
     started: datetime
+    extra_columns: list[str]
+    """The columns of `input.keep`, which `steps` has after its own."""
     _seconds: dict[str, float] = field(default_factory=dict)
     _staged: Iterator[int] = field(default_factory=count)
+    _written: dict[str, int] = field(default_factory=dict)
+    """The versions of the tables that were written ahead of the others."""
 
-    def keep(self, name: str, frame: DataFrame, empty: Collection[str] = ()) -> DataFrame:
-        """Compute the frame once, in place of a cache, which serverless Spark lacks.
+    @property
+    def engine(self) -> Engine:
+        return engine_of(self.spark)
 
-        The `empty` columns are known to be null throughout, and are not written.
+    def materialize(self, name: str, frame: DataFrame) -> DataFrame:
+        """Compute the frame once, in place of a cache, which serverless Spark lacks."""
+        return self.destination.stage(frame, self.run_id, f"{next(self._staged)}_{name}")
+
+    def write_steps(self, steps: DataFrame) -> DataFrame:
+        """The largest table goes straight to Delta, and later stages read it there.
+
+        Readers that go by `runs` keep to the last complete run's version until this one ends.
         """
-        filled = frame.drop(*empty) if empty else frame
-        staged = self.destination.stage(filled, self.run_id, f"{next(self._staged)}_{name}")
-        return blanked(staged, frame.dtypes, empty) if empty else staged
+        self._written = self._write({STEPS.name: steps})
+        return self.destination.table(self.spark, STEPS.name).read(self._written[STEPS.name])
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         logger.info("%s ...", name, extra={"unfinished": True})
         began = time.perf_counter()
-        with _described(self.spark, f"justlearned: {name}"):
+        with self.engine.naming_jobs(name):
             yield
         took = time.perf_counter() - began
         self._seconds[name] = self._seconds.get(name, 0) + took
@@ -112,10 +126,9 @@ class Job:
         appended: Collection[str] = (),
     ) -> Results:
         with self.stage("publish"):
-            self.lease.check()
-            versions |= publishing.write_tables(
-                self.destination, frames, facts["kept"], self.run_id, appended
-            )
+            rest = {name: frame for name, frame in frames.items() if name not in self._written}
+            versions |= self._written | self._write(rest, appended)
+        facts["summary"] = [*facts["summary"], f"Engine: {self.engine.title}."]
         run = Run(**facts | self._own_facts(versions))
         self.lease.check()
         publishing.write_run(self.spark, self.destination, run, self.previous)
@@ -123,6 +136,14 @@ class Job:
             with self.stage("vacuum"):
                 publishing.vacuum(self.spark, self.destination)
         return Results(self.spark, self.destination, run)
+
+    def _write(
+        self, frames: Mapping[str, DataFrame], appended: Collection[str] = ()
+    ) -> dict[str, int]:
+        self.lease.check()
+        return publishing.write_tables(
+            self.destination, frames, self.extra_columns, self.run_id, appended
+        )
 
     def _own_facts(self, versions: dict[str, int]) -> dict[str, Any]:
         return {
@@ -133,18 +154,22 @@ class Job:
             "package_version": version("justlearned"),
             "format_version": FORMAT_VERSION,
             "stage_seconds": dict(self._seconds),
+            "kept": self.extra_columns,
             "table_versions": versions,
         }
 
 
 @contextmanager
-def open_job(spark: SparkSession, destination: Destination) -> Iterator[Job]:
+def open_job(
+    spark: SparkSession, destination: Destination, extra_columns: list[str]
+) -> Iterator[Job]:
     started, run_id = datetime.now(UTC), uuid.uuid4().hex[:16]
     destination.prepare(spark)
     publishing.refuse_foreign_tables(spark, destination)
     with Lease(spark, destination, run_id).held() as lease:
         try:
-            yield Job(spark, destination, run_id, lease, Results.find(spark, destination), started)
+            previous = Results.find(spark, destination)
+            yield Job(spark, destination, run_id, lease, previous, started, extra_columns)
         finally:
             with suppress(Exception):  # whoever holds the lease next clears it
                 lease.check()
@@ -154,22 +179,8 @@ def open_job(spark: SparkSession, destination: Destination) -> Iterator[Job]:
 @contextmanager
 def continue_job(spark: SparkSession, destination: Destination) -> Iterator[tuple[Job, Results]]:
     """For a command that builds on the last complete run."""
-    Results.open(spark, destination)  # refuses an empty destination before anything is made there
-    with open_job(spark, destination) as job:
+    last = Results.open(spark, destination)  # refuses an empty one before anything is made there
+    with open_job(spark, destination, last.run.kept) as job:
         assert job.previous is not None
+        job.extra_columns = job.previous.run.kept  # another run may have ended meanwhile
         yield job, job.previous
-
-
-@contextmanager
-def _described(spark: SparkSession, description: str) -> Iterator[None]:
-    """Names the Spark jobs: by tag everywhere, and by description where Spark allows one."""
-    tag = description.replace(": ", "-").replace(" ", "-")
-    with suppress(Exception):
-        spark.addTag(tag)
-        spark.sparkContext.setJobDescription(description)
-    try:
-        yield
-    finally:
-        with suppress(Exception):
-            spark.removeTag(tag)
-            spark.sparkContext.setJobDescription("")

@@ -1,40 +1,43 @@
 """`run`: replaces a destination's tables with the analysis of a whole log."""
 
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.errors import JustLearnedError
+from justlearned.features.evidence import with_derived
 from justlearned.logs.files.sources import Source
 from justlearned.logs.spark.sources import Logs, list_sources
 from justlearned.logs.where import kept_names
-from justlearned.pipeline import analysis
-from justlearned.pipeline.analysis import Analysis, Stop
+from justlearned.model import Model
+from justlearned.pipeline import method
 from justlearned.pipeline.ingest import fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, inherit
 from justlearned.pipeline.job import Job, open_job
-from justlearned.pipeline.labelling import require_classes, with_kept
-from justlearned.pipeline.model import Model
+from justlearned.pipeline.method import Analysis, Stop
+from justlearned.pipeline.models import load_model, model_tables
 from justlearned.pipeline.summary import describe
 from justlearned.settings import Settings
-from justlearned.stages.survey import Survey, survey_log
-from justlearned.stages.workers import start_workers
+from justlearned.stages.curves import find_curves
+from justlearned.stages.knowledge.fitting import name_kcs, require_classes
+from justlearned.stages.steps.profile import LogProfile, profile_log
+from justlearned.stages.steps.roll_up import ACTION_FIELDS
 from justlearned.tables.catalog import LOG_TABLES
 from justlearned.tables.destination import Destination
-from justlearned.tables.frames import quoted, with_nulls
 from justlearned.tables.results import Results
-from justlearned.tables.steps import STEPS
 
 
 class _Input(NamedTuple):
+    """A log that has just been read, or the stored one."""
+
     settings: Settings
     tables: dict[str, DataFrame]
-    survey: Survey
-    offered: frozenset[str]
+    profile: LogProfile
+    fields: frozenset[str]
+    """Those from which a stored model may take its features."""
     sources: list[str]
-    kept: list[str]
     counts: dict[str, int]
     lines: list[str]
 
@@ -44,86 +47,115 @@ def run(
     logs: Logs,
     out: Destination,
     settings: Settings,
-    stop_after: Stop = None,
+    stop: Stop = None,
     model_from: Destination | None = None,
-    replace: bool = False,
+    replace_logs: bool = False,
 ) -> Results:
     sources = list_sources(spark, logs)
-    if not sources:
-        Results.open(spark, out)  # refuses an empty destination before anything is made there
-    stored = Model.load(Results.open(spark, model_from)) if model_from else None
-    if stop_after != "ingest":
-        start_workers(spark)
-    with open_job(spark, out) as job:
+    stored = load_model(Results.open(spark, model_from)) if model_from else None
+    settings = _settled(settings, stored, None if sources else Results.open(spark, out))
+    extra_columns = list(kept_names(settings.input))
+    require_classes(settings.bkt, extra_columns)
+    with open_job(spark, out, extra_columns) as job:
+        if settings.detector.model == "boosted" and not (stored or stop):
+            job.engine.require_spark("Training with detector.model = boosted")
         with job.stage("ingest"):
-            if sources:
-                given = _read(job, sources, _for_model(stored, settings), replace)
-            else:
-                assert job.previous is not None
-                given = _reread(job.previous, stored, settings)
-        require_classes(given.settings.bkt, given.kept)
-        transactions, survey = given.tables["transactions"], given.survey
-        if stored:
-            model = _fitted_to(stored, given.settings, given.offered)
-            found = _score(job, model, transactions, survey, stop_after)
-        else:
-            model = Model(given.settings, survey.supplied, job.run_id)
-            found = analysis.learn(job, model, transactions, survey, stop_after)
-        counts, lines = describe(model, found, given.lines, is_new=not stored)
-        if "steps" in found.tables:
-            found.tables["steps"] = finished_steps(found.tables["steps"], given.kept)
+            log = _read(job, sources, settings, replace_logs) if sources else _reread(job, settings)
+        analysis = _score(job, log, stored, stop) if stored else _fit(job, log, stop)
+        counts, lines = describe(analysis, log.lines, is_new=not stored)
         # A refit writes the log again only to compact what updates may have appended.
         is_compact = not sources and job.previous and job.previous.run.command == "run"
+        stopped = analysis.stopped_after
         return job.replace_all(
             # The largest first, so that the small commits fill the gaps.
-            {**found.tables, **given.tables, **model.tables},
-            unchanged=given.tables if is_compact else (),
+            {**log.tables, **analysis.tables, **model_tables(spark, analysis.model)},
+            unchanged=log.tables if is_compact else (),
             command="run",
-            status=f"stopped after {found.stopped_after}" if found.stopped_after else "complete",
-            inputs=given.sources,
-            kept=given.kept,
-            row_counts=given.counts | counts,
+            status=f"stopped after {stopped}" if stopped else "complete",
+            inputs=log.sources,
+            row_counts=log.counts | counts,
             summary=lines,
-            **model.facts(),
+            **analysis.model.facts(),
         )
 
 
-def finished_steps(steps: DataFrame, kept: Sequence[str]) -> DataFrame:
-    """Just the columns of the `steps` table."""
-    return with_kept(with_nulls(steps, STEPS.fields), kept).select(*STEPS.names, *map(quoted, kept))
-
-
-def _read(job: Job, sources: list[Source], settings: Settings, replace: bool) -> _Input:
-    fingerprints = fingerprint(job.spark, sources, settings.input)
-    held = [] if replace or not job.previous else job.previous.table("input_files").collect()
-    # Files can be checked before they are read. Tables are known only by their rows.
-    _refuse_other_logs(job, [f for f in held if f["size"] is not None], set(fingerprints.values()))
-    taken = ingest(job, fingerprints, settings.input)
-    tables = [source.name for source in sources if source.kind != "frame"]
-    others = [file for file in held if file["size"] is None and file["source"] not in tables]
-    _refuse_other_logs(job, others, {file["digest"] for file in taken.files})
-    return _Input(
-        settings.model_copy(update={"input": taken.log.settings}),
-        taken.tables,
-        taken.survey,
-        taken.offered,
-        [file["source"] for file in taken.files],
-        list(kept_names(settings.input)),
-        taken.row_counts,
-        taken.lines(sources),
+def _fit(job: Job, log: _Input, stop: Stop) -> Analysis:
+    model: Model[DataFrame] = Model(log.settings, log.profile.supplied, job.run_id)
+    if stop == "ingest":
+        return Analysis(model, {}, stop)
+    transactions = log.tables["transactions"]
+    fields = () if stop == "bkt" and not log.settings.bkt.class_columns else ACTION_FIELDS
+    actions, workspace = method.find_actions(job, transactions, log.settings, log.profile, fields)
+    analysis = method.fit(job, actions, model, workspace, stop)
+    if "kc_names" not in model.supplied:
+        return analysis
+    named = {"kc_params": name_kcs(analysis.model.rows("kc_params"), transactions)}
+    return analysis._replace(
+        model=replace(analysis.model, tables={**analysis.model.tables, **named})
     )
 
 
-def _reread(previous: Results, stored: Model | None, given: Settings) -> _Input:
-    remedy = "The stored transactions were read with the old value; run the logs again."
-    settings = inherit(previous.settings, given, ["input"], remedy)
+def _score(job: Job, log: _Input, stored: Model[DataFrame], stop: Stop) -> Analysis:
+    stored.require_features(log.fields)
+    model = replace(stored, settings=log.settings, supplied=stored.supplied & log.fields)
+    if stop in ("ingest", "bkt"):
+        return Analysis(model, {}, stop)
+    actions, workspace = method.find_actions(
+        job, log.tables["transactions"], log.settings, log.profile
+    )
+    if stop or not model.detector:
+        steps = method.apply(job, actions, replace(model, detector=None), workspace)
+        return Analysis(model, {"steps": steps}, "labels", None if stop else method.NO_DETECTOR)
+    steps = method.apply(job, actions, model, workspace)
+    with job.stage("scores"):
+        steps = job.write_steps(steps)
+    with job.stage("curves"):
+        curves = find_curves(steps, model, workspace)
+    return method.conclude(job, steps, curves, model, workspace)
+
+
+def _settled(given: Settings, stored: Model[DataFrame] | None, refit: Results | None) -> Settings:
+    """The settings given, over those of a stored model and of the stored transactions."""
+    settings = given
     if stored:
-        settings = _for_model(stored, given).model_copy(update={"input": settings.input})
-    tables = {table.name: previous.table(table.name) for table in LOG_TABLES}
-    n_rows = tables["transactions"].count()
+        remedy = (
+            "A stored model keeps the settings that it was trained with; drop --model to refit."
+        )
+        settings = inherit(stored.settings, given, MODEL, remedy, new_source=True)
+    if not refit:
+        return settings
+    remedy = "The stored transactions were read with the old value; run the logs again."
+    as_before = inherit(refit.settings, given, ["input"], remedy)
+    return settings.model_copy(update={"input": as_before.input}) if stored else as_before
+
+
+def _read(job: Job, sources: list[Source], settings: Settings, replace_logs: bool) -> _Input:
+    fingerprints = fingerprint(job.spark, sources, settings.input)
+    held = job.previous.table("input_files").collect() if job.previous and not replace_logs else []
+    # Files can be checked before they are read. Tables are known only by their rows.
+    _refuse_other_logs(job, [f for f in held if f["size"] is not None], set(fingerprints.values()))
+    new = ingest(job, fingerprints, settings.input)
+    tables = [source.name for source in sources if source.kind != "frame"]
+    others = [file for file in held if file["size"] is None and file["source"] not in tables]
+    _refuse_other_logs(job, others, {file["digest"] for file in new.files})
+    return _Input(
+        settings.model_copy(update={"input": new.log.settings}),
+        new.tables,
+        new.profile,
+        new.possible_fields,
+        [file["source"] for file in new.files],
+        new.row_counts,
+        new.lines(sources),
+    )
+
+
+def _reread(job: Job, settings: Settings) -> _Input:
+    assert job.previous is not None
+    tables = {table.name: job.previous.table(table.name) for table in LOG_TABLES}
+    n_rows, profile = tables["transactions"].count(), profile_log(tables["transactions"])
+    counts = {"read": n_rows, "used": n_rows}
     lines = [f"Rows: {n_rows:,}, all from the stored transactions."]
-    survey, counts = survey_log(tables["transactions"]), {"read": n_rows, "used": n_rows}
-    return _Input(settings, tables, survey, survey.present, [], previous.run.kept, counts, lines)
+    return _Input(settings, tables, profile, with_derived(profile.filled), [], counts, lines)
 
 
 def _refuse_other_logs(job: Job, held: Sequence[Any], digests: set[str | None]) -> None:
@@ -133,26 +165,3 @@ def _refuse_other_logs(job: Job, held: Sequence[Any], digests: set[str | None]) 
             f"{job.destination} holds the rows of another log ({lost[0]}{more}), which this run "
             "would discard. Use `update` to add to them, or --replace to discard them."
         )
-
-
-def _for_model(stored: Model | None, given: Settings) -> Settings:
-    if stored is None:
-        return given
-    remedy = "A stored model keeps the settings that it was trained with; drop --model to refit."
-    return inherit(stored.settings, given, MODEL, remedy, new_source=True)
-
-
-def _fitted_to(stored: Model, settings: Settings, offered: frozenset[str]) -> Model:
-    stored.require_features(offered)
-    return dataclasses.replace(stored, settings=settings, supplied=stored.supplied & offered)
-
-
-def _score(job: Job, model: Model, transactions: DataFrame, survey: Survey, stop: Stop) -> Analysis:
-    if stop in ("ingest", "bkt"):
-        return Analysis(stop)
-    actions = analysis.find_actions(job, model.settings, transactions, survey)
-    found = analysis.apply(job, model, actions, survey.n_actions, stop)
-    if not found.stopped_after:
-        steps, curves = found.tables["steps"], found.tables["curves"]
-        found.tables |= analysis.summarise(job, steps, curves, survey.n_actions)
-    return found

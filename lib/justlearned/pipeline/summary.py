@@ -1,23 +1,23 @@
 """The few lines with which a run ends."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame
 
 from justlearned.features.catalog import all_features
-from justlearned.pipeline.analysis import Analysis
-from justlearned.pipeline.model import Model
-from justlearned.stages.learning import NEEDS_REFIT, learning_lines
+from justlearned.model import Model
+from justlearned.pipeline.method import Analysis
+from justlearned.stages.curves.learning import NEEDS_REFIT, learning_lines
 from justlearned.tables.detector import overall_figures
 
 
 def describe(
-    model: Model, analysis: Analysis, reading: list[str], is_new: bool
+    analysis: Analysis, reading: list[str], is_new: bool
 ) -> tuple[dict[str, int], list[str]]:
     """Counts for `runs`, and the lines: what was found, what was read, and the fits' quality."""
+    model = analysis.model
     counts: dict[str, int] = {}
-    lines = [*_findings(model, analysis, is_new), *reading]
+    lines = [*_findings(analysis, is_new), *reading]
     if (steps := analysis.tables.get("steps")) is not None:
         by_curve = steps.groupBy("student_id", "kc", "pooled").count()
         totals = (
@@ -30,7 +30,7 @@ def describe(
         lines += [*_steps(counts), *_unavailable(model)]
     if is_new and "kc_params" in model.tables:
         lines += _doubtful(model)
-    lines += _quality(model, analysis.metrics)
+    lines += _quality(model) if is_new else []
     if not is_new:
         lines += [f"The model and its quality figures are those of run {model.trained_by}."]
     if analysis.stopped_after:
@@ -39,8 +39,8 @@ def describe(
     return counts, lines
 
 
-def _findings(model: Model, analysis: Analysis, is_new: bool) -> list[str]:
-    if not (is_new or model.has_adjusted):
+def _findings(analysis: Analysis, is_new: bool) -> list[str]:
+    if not (is_new or analysis.model.adjusted):
         return [NEEDS_REFIT]
     if "kc_summary" not in analysis.tables:
         return []
@@ -56,22 +56,22 @@ def _steps(counts: dict[str, int]) -> Iterator[str]:
         )
 
 
-def _unavailable(model: Model) -> Iterator[str]:
+def _unavailable(model: Model[DataFrame]) -> Iterator[str]:
     available = {feature.name for feature in model.features}
     every = all_features(model.settings.features)
     if names := [each.name for each in every if each.stored and each.name not in available]:
         yield f"Features that the log cannot supply: {', '.join(names)}."
 
 
-def _doubtful(model: Model) -> Iterator[str]:
-    fits = model.tables["kc_params"].agg(F.count("*"), F.count_if("doubtful"))
-    n_kcs, n_doubtful = fits.collect()[0]
+def _doubtful(model: Model[DataFrame]) -> Iterator[str]:
+    fits = model.rows("kc_params")
+    n_kcs, n_doubtful = len(fits), sum(row["doubtful"] for row in fits)
     where = " (see kc_params.flags)" if n_doubtful else ""
     yield f"BKT fits: {n_kcs:,}. Doubtful: {n_doubtful:,}{where}."
 
 
-def _quality(model: Model, metrics: list[dict[str, Any]]) -> Iterator[str]:
-    figures = overall_figures(metrics)
+def _quality(model: Model[DataFrame]) -> Iterator[str]:
+    figures = overall_figures(model.rows("metrics"))
     if figures:
         yield f"{'Out of fold':<21}{'r (95% interval)':<25}gain over bkt_only"
     for name, own in figures.items():

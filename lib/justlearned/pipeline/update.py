@@ -8,18 +8,21 @@ from pyspark.sql import DataFrame, SparkSession
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.sources import Source, passed_over_note
 from justlearned.logs.spark.sources import Logs, list_sources
-from justlearned.pipeline import analysis
-from justlearned.pipeline.analysis import Analysis
+from justlearned.model import Model
+from justlearned.pipeline import method
 from justlearned.pipeline.ingest import Ingested, fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, SHAPE_OF_STEPS, inherit
 from justlearned.pipeline.job import Job, continue_job
-from justlearned.pipeline.model import Model
-from justlearned.pipeline.run import finished_steps
+from justlearned.pipeline.method import Analysis
+from justlearned.pipeline.models import load_model
 from justlearned.pipeline.summary import describe
 from justlearned.settings import Settings
-from justlearned.stages.folds import carry_held_out_scores
-from justlearned.stages.survey import survey_log
+from justlearned.stages.curves import find_curves
+from justlearned.stages.detector.folds import carry_held_out_scores
+from justlearned.stages.steps.profile import profile_log
+from justlearned.stages.workspace import Workspace
 from justlearned.tables.destination import Destination
+from justlearned.tables.publishing import as_steps
 from justlearned.tables.results import Results
 
 
@@ -37,17 +40,18 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
             new = ingest(job, unseen, settings.input, stored, taken)
             if _digests(new.files) <= _digests(taken):
                 return _unchanged(job, previous, sources)
-            model = Model.load(previous)
+            model = load_model(previous)
             _check_fit(new, stored, model)
-        found = _rescore(job, model, previous, new) if new.row_counts["used"] else Analysis()
-        counts, lines = describe(model, found, new.lines(sources), is_new=False)
+        has_rows = new.row_counts["used"]
+        analysis = _rescore(job, model, previous, new) if has_rows else Analysis(model, {})
+        counts, lines = describe(analysis, new.lines(sources), is_new=False)
         added = {
             name: new.tables[name]
             for name in ("transactions", "rejected_rows")
             if new.row_counts["used" if name == "transactions" else "rejected"]
         }
         return job.amend(
-            {**found.tables, "input_files": new.tables["input_files"]},
+            {**analysis.tables, "input_files": new.tables["input_files"]},
             added,
             command="update",
             inputs=[file["source"] for file in new.files],
@@ -81,7 +85,7 @@ def _unchanged(job: Job, previous: Results, sources: list[Source]) -> Results:
     return Results(job.spark, job.destination, replace(previous.run, summary=lines))
 
 
-def _check_fit(new: Ingested, stored: DataFrame, model: Model) -> None:
+def _check_fit(new: Ingested, stored: DataFrame, model: Model[DataFrame]) -> None:
     for (grain,) in stored.select("grain").head(1):
         if grain != new.log.grain:
             raise JustLearnedError(
@@ -89,28 +93,30 @@ def _check_fit(new: Ingested, stored: DataFrame, model: Model) -> None:
                 "Export it in the same form as before. If it is, --set input.repeats=steps or "
                 "retries to match, or run all the logs again."
             )
-    model.require_features(new.offered)
+    model.require_features(new.possible_fields)
 
 
-def _rescore(job: Job, model: Model, previous: Results, new: Ingested) -> Analysis:
+def _rescore(job: Job, model: Model[DataFrame], previous: Results, new: Ingested) -> Analysis:
     with job.stage("steps"):
-        touched = job.keep("touched", new.transactions.select("student_id").distinct())
-        history = previous.table("transactions").join(touched, "student_id", "semi")
-        transactions = job.keep("history", history.unionByName(new.transactions))
-        survey = survey_log(transactions)
-    actions = analysis.find_actions(job, model.settings, transactions, survey)
-    found = analysis.apply(job, model, actions, survey.n_actions)
-    old_steps = previous.table("steps")
-    steps = carry_held_out_scores(
-        found.tables["steps"], old_steps.join(touched, "student_id", "semi")
-    )
-    found.tables["steps"] = job.keep("steps", finished_steps(steps, previous.run.kept))
-    for name, fresh in found.tables.items():
-        untouched = previous.table(name).join(touched, "student_id", "anti")
-        found.tables[name] = untouched.unionByName(fresh)
-    if not found.stopped_after:
-        n_rows = previous.run.row_counts["steps"] + survey.n_actions
-        found.tables |= analysis.summarise(
-            job, found.tables["steps"], found.tables["curves"], n_rows
-        )
-    return found
+        touched = job.materialize("touched", new.transactions.select("student_id").distinct())
+
+        def stored(table: str, how: str) -> DataFrame:
+            """The rows of the touched students (`semi`), or of the others (`anti`)."""
+            return previous.table(table).join(touched, "student_id", how)
+
+        history = stored("transactions", "semi").unionByName(new.transactions)
+        transactions = job.materialize("history", history)
+        profile = profile_log(transactions)
+    whole = Workspace(previous.run.row_counts["steps"] + profile.n_actions, job.materialize)
+    job.engine.require_room(whole.n_rows * method.BYTES_OF_A_NARROW_ROW)
+    actions, workspace = method.find_actions(job, transactions, model.settings, profile)
+    steps = method.apply(job, actions, model, workspace)
+    with job.stage("scores"):
+        steps = carry_held_out_scores(steps, stored("steps", "semi"))
+        fresh = job.materialize("steps", as_steps(steps, job.extra_columns))
+        steps = stored("steps", "anti").unionByName(fresh)
+    if not model.detector:
+        return Analysis(model, {"steps": steps}, "labels", method.NO_DETECTOR)
+    with job.stage("curves"):
+        curves = stored("curves", "anti").unionByName(find_curves(fresh, model, workspace))
+    return method.conclude(job, steps, curves, model, whole)

@@ -9,20 +9,23 @@ from pyspark.sql import functions as F
 from justlearned.adjusted.verdicts import LEARNING_VERDICTS
 from justlearned.errors import JustLearnedError
 from justlearned.logs.scores import Codes, Scores, read_scores
-from justlearned.pipeline import analysis
+from justlearned.model import Model
+from justlearned.pipeline import method
 from justlearned.pipeline.job import Job, continue_job
-from justlearned.pipeline.model import Model
+from justlearned.pipeline.models import load_model
 from justlearned.pipeline.summary import with_interval
-from justlearned.stages import outcomes
-from justlearned.stages.learning import NEEDS_REFIT
-from justlearned.stages.shuffling import shuffle_steps
-from justlearned.stages.summaries import spikiness_metrics, summarise_students
-from justlearned.stages.survey import survey_log
-from justlearned.stages.verdicts import find_verdicts
+from justlearned.stages.curves import find_curves, outcomes
+from justlearned.stages.curves.learning import NEEDS_REFIT
+from justlearned.stages.curves.summaries import spikiness_metrics, summarise_students
+from justlearned.stages.curves.verdicts import find_verdicts
+from justlearned.stages.steps.profile import profile_log
+from justlearned.stages.steps.shuffling import shuffle_steps
+from justlearned.stages.workspace import Workspace
 from justlearned.tables.adjusted import ADJUSTED
 from justlearned.tables.destination import Destination
 from justlearned.tables.detector import METRICS
 from justlearned.tables.frames import frame_of
+from justlearned.tables.publishing import as_steps
 from justlearned.tables.results import Results
 
 OUTCOMES = "outcomes"
@@ -38,7 +41,7 @@ def validate(
 ) -> Results:
     with continue_job(spark, place) as (job, previous):
         scores = read_scores(scores_file, previous.settings.input, missing) if scores_file else None
-        model = Model.load(previous)
+        model = load_model(previous)
         if model.detector is None:
             raise JustLearnedError(
                 f"The run in {place} {previous.run.status}, so it has no curves."
@@ -64,19 +67,20 @@ def validate(
 
 
 def _shuffled_controls(
-    job: Job, model: Model, previous: Results
+    job: Job, model: Model[DataFrame], previous: Results
 ) -> tuple[dict[str, float], dict[str, float]]:
     """The figures for spikiness, and those for the verdicts."""
     transactions = previous.table("transactions")
-    survey = survey_log(transactions)
-    actions = analysis.find_actions(job, model.settings, transactions, survey)
-    shuffled = job.keep("shuffled", shuffle_steps(actions, model.settings.detector.seed))
-    tables = analysis.apply(job, model, shuffled, survey.n_actions).tables
-    r = spikiness_metrics(tables["curves"]).get("spikiness_knowledge_r")
+    profile = profile_log(transactions)
+    actions, workspace = method.find_actions(job, transactions, model.settings, profile)
+    shuffled = job.materialize("shuffled", shuffle_steps(actions, model.settings.detector.seed))
+    steps = job.materialize("steps", as_steps(method.apply(job, shuffled, model, workspace), []))
+    curves = find_curves(steps, model, workspace)
+    r = spikiness_metrics(curves).get("spikiness_knowledge_r")
     spikiness = {} if r is None else {_SHUFFLED: r}
-    if not model.has_adjusted:
+    if not model.adjusted:
         return spikiness, {}
-    verdicts = find_verdicts(tables["steps"], tables["curves"], survey.n_actions)
+    verdicts = find_verdicts(steps, curves, workspace)
     return spikiness, {
         "kcs_with_learning": _count_learning(previous.table("kc_summary")),
         "kcs_with_learning_shuffled": _count_learning(verdicts),
@@ -88,11 +92,11 @@ def _count_learning(kcs: DataFrame) -> int:
 
 
 def _against_scores(
-    job: Job, model: Model, previous: Results, scores: dict[str, float | None]
+    job: Job, model: Model[DataFrame], previous: Results, scores: dict[str, float | None]
 ) -> dict[str, float]:
     # A student outside the training run has no fold, and `p_j` is held out for them already.
     steps = previous.table("steps").withColumn("p_j", F.coalesce("p_j_cv", "p_j"))
-    curves = analysis.find_curves(job, model, steps, steps.count())
+    curves = find_curves(steps, model, Workspace(steps.count(), job.materialize))
     measures = outcomes.student_measures(curves, summarise_students(curves))
     listed = job.spark.createDataFrame(pa.table({"student_id": pa.array(scores, pa.string())}))
     matched = measures.join(listed, "student_id", "semi").toArrow().to_pandas()

@@ -8,8 +8,8 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
-from justlearned.stages.learning import NEEDS_REFIT, learning_lines
-from justlearned.stages.summaries import spiky_curves_by
+from justlearned.stages.curves.learning import NEEDS_REFIT, learning_lines
+from justlearned.stages.curves.summaries import spiky_curves_by
 from justlearned.tables.detector import overall_figures
 from justlearned.tables.results import Results
 
@@ -126,7 +126,7 @@ class Findings:
     def curve_census(self) -> list[Row]:
         """For each shape, counts of its curves, and its best claim to be each example."""
         claims = (
-            f"max(if(spikiness IS NULL, null, struct({order}, student_id, kc))) AS {name}"
+            f"max(struct({order}, student_id, kc)) FILTER (WHERE spikiness IS NOT NULL) AS {name}"
             for name, order in _EXAMPLES.items()
         )
         counts = (

@@ -11,19 +11,22 @@ SCORE_TABLES = (
     curves.STUDENT_SUMMARY,
     curves.PROBLEM_SUMMARY,
 )
-MODEL_TABLES = (
+SMALL_MODEL_TABLES = (
     knowledge.KC_PARAMS,
     knowledge.CLASS_PARAMS,
     adjusted.ADJUSTED_PARAMS,
-    adjusted.ADJUSTED_ITEMS,
-    detector.TIME_NORMS,
-    detector.TRAINING_STUDENTS,
-    detector.PROBLEM_EFFECTS,
     detector.COEFFICIENTS,
     detector.TREES,
     detector.METRICS,
     detector.CALIBRATION,
 )
+LOOKUP_TABLES = (
+    adjusted.ADJUSTED_ITEMS,
+    detector.TIME_NORMS,
+    detector.TRAINING_STUDENTS,
+    detector.PROBLEM_EFFECTS,
+)
+MODEL_TABLES = (*SMALL_MODEL_TABLES, *LOOKUP_TABLES)
 """All that a run learns, and how good it was."""
 
 TABLES = {

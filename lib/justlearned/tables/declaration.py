@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+
+Rows = list[dict[str, Any]]
+"""A small table in memory."""
 
 _ARROW_TYPES = {
     "string": pa.string(),

@@ -1,6 +1,7 @@
 """A query's rows as a table for the terminal, or as one CSV or Parquet file of any size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, BinaryType, MapType, StructField, StructType
 
 from justlearned.drafts import draft_of
+from justlearned.engines.choice import engine_of
 from justlearned.text import printable
 
 _FORMULA = r"^([\s\p{Z}]*[=+\-@]|[\t\r])"
@@ -53,23 +55,11 @@ def write_parquet(frame: DataFrame, path: Path) -> int:
 
 
 def _parts(frame: DataFrame) -> Iterator[pa.Table]:
-    """An empty table, then all the rows in order, with one partition at a time on the driver.
-
-    Spark streams only Python rows, which is slow, so each of ours holds a packed Arrow batch.
-    """
-    yield frame.limit(0).toArrow()
+    """An empty table, then all the rows in order, with one part at a time in memory."""
     numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
-    for (packed,) in numbered.mapInArrow(_packed, "batch binary").toLocalIterator():
-        yield pa.ipc.open_stream(packed).read_all().rename_columns(frame.columns)
-
-
-def _packed(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    options = pa.ipc.IpcWriteOptions(compression="zstd")
-    for batch in batches:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
-            writer.write_batch(batch)
-        yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
+    empty = numbered.limit(0).toArrow()
+    for part in chain([empty], engine_of(frame.sparkSession).stream(numbered)):
+        yield part.rename_columns(frame.columns)
 
 
 def _flat(frame: DataFrame) -> DataFrame:

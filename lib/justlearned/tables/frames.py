@@ -1,24 +1,17 @@
 """Makes DataFrames that match a table's declaration."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from justlearned.tables.declaration import Field, Table, arrow_type
+from justlearned.tables.declaration import Field, Rows, Table, arrow_type
 
-Keep = Callable[[str, DataFrame], DataFrame]
-"""Computes a frame once, under a name, and returns it for further reading."""
-
+EXTRA_MEANING = "Carried through from the log."
 MARK = "justlearned"
 """A key in each column's metadata, by which our tables are told from anyone else's."""
-
-
-def recompute(_name: str, frame: DataFrame) -> DataFrame:
-    """The `Keep` that stores nothing: each reader computes the frame again."""
-    return frame
 
 
 def frame_of(
@@ -33,6 +26,10 @@ def frame_of(
     return spark.createDataFrame(pa.Table.from_pylist(listed, arrow_types), nothing.schema)
 
 
+def rows_in(frame: DataFrame) -> Rows:
+    return list(frame.toArrow().to_pylist())
+
+
 def conform(frame: DataFrame, table: Table, extra: Sequence[str] = ()) -> DataFrame:
     """The declared columns, in order, typed and commented, then any extra ones."""
     if missing := sorted(set(table.names) - set(frame.columns)):
@@ -44,32 +41,20 @@ def conform(frame: DataFrame, table: Table, extra: Sequence[str] = ()) -> DataFr
         for field in table.fields
     )
     carried = (
-        F.col(quoted(name)).alias(name, metadata={"comment": "Carried through from the log."})
-        for name in extra
+        F.col(quoted(name)).alias(name, metadata={"comment": EXTRA_MEANING}) for name in extra
     )
     return frame.select(*declared, *carried)
 
 
 def with_nulls(frame: DataFrame, fields: Iterable[Field]) -> DataFrame:
-    """Adds the columns that the frame lacks, as nulls."""
+    """Adds the columns that the frame lacks, as nulls.
+
+    Engines leave such constants out of shuffles and sorts, where a stored null costs nearly as much
+    as a value.
+    """
     present = set(frame.columns)
     absent = (field for field in fields if field.name not in present)
     return frame.selectExpr("*", *(f"CAST(null AS {f.type}) AS {f.name}" for f in absent))
-
-
-def blanked(
-    frame: DataFrame, types: Sequence[tuple[str, str]], empty: Collection[str]
-) -> DataFrame:
-    """The columns of `types`, with constant nulls for the `empty` ones.
-
-    Spark then drops those from every shuffle and sort, where a null costs nearly what a value does.
-    """
-    return frame.selectExpr(
-        *(
-            f"CAST(null AS {kind}) AS {quoted(name)}" if name in empty else quoted(name)
-            for name, kind in types
-        )
-    )
 
 
 def quoted(name: str) -> str:

@@ -1,7 +1,6 @@
 """Lets one writer at a time use a destination, and frees it when that writer dies."""
 
 import os
-import re
 import socket
 import threading
 import time
@@ -10,12 +9,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
-from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+from justlearned.engines.engine import NotDeltaError
 from justlearned.errors import JustLearnedError
 from justlearned.tables.declaration import Field, Table
-from justlearned.tables.destination import Destination, NotDeltaError
+from justlearned.tables.destination import Destination
 from justlearned.tables.frames import conform, frame_of
 
 RENEW_SECONDS = 60.0
@@ -36,15 +35,13 @@ LEASE = Table(
     ),
 )
 
-_LOST_A_RACE = re.compile(
-    "DELTA_(CONCURRENT|PROTOCOL_CHANGED|METADATA_CHANGED)|ALREADY_EXISTS|NON_EMPTY"
-)
 _held_here: set[str] = set()
 
 
 class Lease:
     def __init__(self, spark: SparkSession, destination: Destination, run_id: str) -> None:
         self._spark, self._destination, self._run_id = spark, destination, run_id
+        self._table = destination.table(spark, LEASE.name)
         self._lock = threading.Lock()
 
     @contextmanager
@@ -58,7 +55,7 @@ class Lease:
                 yield self
             finally:
                 done.set()
-                with suppress(Exception):  # if Spark is gone, the next writer finds us dead
+                with suppress(Exception):  # if the engine is gone, the next writer finds us dead
                     self._commit_if_ours(None)
         finally:
             _held_here.discard(self._run_id)
@@ -81,11 +78,7 @@ class Lease:
             if now["run_id"] and now["turn"] != seen["turn"]:
                 raise self._busy(now)
             seen = now
-        try:
-            self._commit(seen.get("turn", 0) + 1, self._run_id)
-        except PySparkException as error:
-            if not _LOST_A_RACE.search(str(error)):
-                raise
+        self._commit(seen.get("turn", 0) + 1, self._run_id)
         if (winner := self._read()).get("run_id") != self._run_id:
             raise self._busy(winner)
 
@@ -120,14 +113,13 @@ class Lease:
             "process_started": psutil.Process().create_time(),
             "renewed": time.time(),
         }
-        # Delta takes each transaction version once, so of two rivals only one gets this turn.
-        frame = conform(frame_of(self._spark, LEASE, [row]), LEASE)
-        self._destination.write(frame, LEASE.name, txnAppId=LEASE.name, txnVersion=str(turn))
+        # Of two rivals, only one gets this turn.
+        self._table.write_turn(conform(frame_of(self._spark, LEASE, [row]), LEASE), turn)
 
     def _read(self) -> dict[str, Any]:
         with suppress(NotDeltaError):  # what a writer leaves if killed in its first commit
-            if (table := self._destination.find(self._spark, LEASE.name)) is not None:
-                return next((row.asDict() for row in table.collect()), {})
+            if self._table.schema():
+                return next((row.asDict() for row in self._table.read().collect()), {})
         return {}
 
     def _busy(self, holder: dict[str, Any]) -> JustLearnedError:

@@ -4,14 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from justlearned.engines.engine import NotDeltaError
 from justlearned.errors import JustLearnedError
 from justlearned.tables.catalog import TABLES
-from justlearned.tables.destination import Destination, NotDeltaError
-from justlearned.tables.frames import conform, frame_of
+from justlearned.tables.destination import Destination
+from justlearned.tables.frames import conform, frame_of, quoted, with_nulls
 from justlearned.tables.lease import LEASE
-from justlearned.tables.results import Results, history, is_ours
+from justlearned.tables.results import Results, is_ours
 from justlearned.tables.runs import COMMIT_PREFIX, RUNS, Run
 from justlearned.tables.steps import STEPS
 
@@ -23,10 +25,10 @@ def refuse_foreign_tables(spark: SparkSession, destination: Destination) -> None
 
     def owner(name: str) -> str:
         try:
-            table = destination.find(spark, name)
+            schema = destination.table(spark, name).schema()
         except NotDeltaError:
             return "unknown"
-        return "nobody" if table is None else "us" if is_ours(table) else "other"
+        return "nobody" if schema is None else "us" if is_ours(schema) else "other"
 
     names = [LEASE.name, RUNS.name, *TABLES]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
@@ -43,20 +45,39 @@ def refuse_foreign_tables(spark: SparkSession, destination: Destination) -> None
 def write_tables(
     destination: Destination,
     frames: Mapping[str, DataFrame],
-    kept: Sequence[str],
+    extra_columns: Sequence[str],
     run_id: str,
     appended: Collection[str] = (),
 ) -> dict[str, int]:
     """Replace each table, or add to those `appended`, and return its new version."""
 
     def write(name: str) -> int:
-        frame = conform(frames[name], TABLES[name], kept if name == STEPS.name else ())
-        save = destination.append if name in appended else destination.write
-        save(frame, name, userMetadata=COMMIT_PREFIX + run_id)
-        return max(history(frame.sparkSession, destination, name, limit=1))
+        frame, extra = frames[name], extra_columns if name == STEPS.name else ()
+        frame = conform(
+            as_steps(frame, extra) if name == STEPS.name else frame, TABLES[name], extra
+        )
+        table = destination.table(frame.sparkSession, name)
+        table.write(frame, COMMIT_PREFIX + run_id, append=name in appended)
+        return max(table.history(limit=1))
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         return dict(zip(frames, pool.map(write, frames), strict=True))
+
+
+def as_steps(steps: DataFrame, extra_columns: Sequence[str]) -> DataFrame:
+    """Just the columns of the `steps` table, with nulls for those that the run did not reach.
+
+    Until here the extra columns travel in the map `kept`, so that no name can clash with a stage's.
+    """
+    types, nothing = dict(steps.dtypes), F.lit(None).cast("string")
+
+    def extra(name: str) -> Column:
+        if types.get("kept", "").startswith("map"):
+            return F.try_element_at("kept", F.lit(name))
+        return F.col(quoted(name)) if name in types else nothing
+
+    extras = (extra(name).alias(name) for name in extra_columns)
+    return with_nulls(steps, STEPS.fields).select(*STEPS.names, *extras)
 
 
 def write_run(
@@ -67,14 +88,10 @@ def write_run(
     if previous:
         rows = previous.table(RUNS.name).unionByName(rows)
     rows = conform(rows.coalesce(1), RUNS)
-    destination.write(rows, RUNS.name, userMetadata=COMMIT_PREFIX + run.run_id)
+    destination.table(spark, RUNS.name).write(rows, COMMIT_PREFIX + run.run_id)
 
 
 def vacuum(spark: SparkSession, destination: Destination) -> None:
-    """Delete the files that Delta's retention, 7 days unless the owner changed it, has let go."""
-
-    def clean(name: str) -> None:
-        spark.sql(f"VACUUM {destination.identifier(name)}")
-
+    tables = (destination.table(spark, name) for name in [*TABLES, RUNS.name, LEASE.name])
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        list(pool.map(clean, [*TABLES, RUNS.name, LEASE.name]))
+        list(pool.map(lambda table: table.vacuum(), tables))

@@ -2,21 +2,30 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
-from pyspark.errors import AnalysisException, ParseException
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
+from justlearned.engines.choice import engine_of
 from justlearned.errors import JustLearnedError
+from justlearned.tables.catalog import TABLES
+from justlearned.tables.frames import EXTRA_MEANING
 from justlearned.tables.results import Results
+from justlearned.tables.runs import RUNS
 
 _LIST = re.compile(r"SHOW\s+TABLES", re.IGNORECASE)
-_DESCRIBE = re.compile(r"DESC(?:RIBE)?\s+(?:TABLE\s+)?\w+", re.IGNORECASE)
+_DESCRIBE = re.compile(r"DESC(?:RIBE)?\s+(?:TABLE\s+)?(\w+)", re.IGNORECASE)
+_WRITES = re.compile(
+    r"\b(INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|ALTER|TRUNCATE|VACUUM|OPTIMIZE)\b", re.I
+)
+_READ_ONLY = "Give one query in Spark SQL, such as a SELECT: the tables are read-only."
 
 
 def create_views(results: Results, names: Iterable[str] | None = None) -> None:
     """Make the tables, or those named, temporary views of the session, as `%sql` cells need."""
     for name in results.names if names is None else names:
-        results.table(name).createOrReplaceTempView(name)
+        results.table(name.lower()).createOrReplaceTempView(name)
 
 
 def query(results: Results, text: str) -> DataFrame:
@@ -24,23 +33,40 @@ def query(results: Results, text: str) -> DataFrame:
     spark, text = results.spark, text.strip().rstrip(";").strip()
     if _LIST.fullmatch(text):
         return spark.sql(f"SELECT explode(array{tuple(results.names)}) AS name")
-    if re.fullmatch(r"[\w.`]*", text):  # Spark would take `DESCRIBE QUERY word` to mean a column
-        raise JustLearnedError('Give one query, such as "SELECT * FROM kc_summary".')
-    # Opening a Delta table takes about a second, so open only those that the query may mean.
-    create_views(results, set(re.findall(r"\w+", text.lower())) & set(results.names))
+    if described := _DESCRIBE.fullmatch(text):
+        name = described[1].lower()
+        types, declared = results.table(name).dtypes, TABLES.get(name, RUNS).fields
+        meanings = {field.name: field.meaning for field in declared}
+        rows = [(column, kind, meanings.get(column, EXTRA_MEANING)) for column, kind in types]
+        return spark.createDataFrame(rows, "col_name string, data_type string, comment string")
+    if re.fullmatch(r"[\w.`]*", text):
+        raise JustLearnedError(_READ_ONLY)
+    # Opening a Delta table takes Spark a second, so open only those that the query may mean.
+    create_views(results, {it for it in re.findall(r"\w+", text) if it.lower() in results.names})
+    engine = engine_of(spark)
     try:
-        if not _DESCRIBE.fullmatch(text):
-            spark.sql(f"DESCRIBE QUERY {text}").collect()  # Spark's grammar takes only a query here
-        return spark.sql(text)
-    except AnalysisException as error:
-        raise JustLearnedError(_explained(error, results.names)) from None
+        # Only a query can stand inside brackets, so this refuses every other statement.
+        engine.query(f"SELECT 1 FROM (\n{text}\n) AS query").columns  # noqa: B018
+        return engine.query(text)
+    except PySparkException as error:
+        raise JustLearnedError(_explained(str(error), text, results)) from None
 
 
-def _explained(error: AnalysisException, names: list[str]) -> str:
-    cause = re.split(r"\s*(?:SQLSTATE|\n)", str(error).strip())[0]
-    cause = re.sub(r"^\[[\w.]+\] ", "", cause).rstrip(".;")
-    if isinstance(error, ParseException):
-        return f"{cause}. Give one query in Spark SQL, such as a SELECT: the tables are read-only."
-    if error.getCondition() == "TABLE_OR_VIEW_NOT_FOUND":
-        return f"{cause.partition('. ')[0]}. The tables are: {', '.join(names)}."
+def _explained(error: str, text: str, results: Results) -> str:
+    cause = re.split(r"\s*(?:SQLSTATE|\n| expected )", error.strip())[0]
+    cause = re.sub(r"^.*?\[[A-Z_.]+\] ", "", cause).rstrip(".;")
+    if "TABLE_OR_VIEW_NOT_FOUND" in error:
+        return f"{cause.partition('. ')[0]}. The tables are: {', '.join(results.names)}."
+    if _WRITES.search(text):
+        return _READ_ONLY
+    if names := re.findall(r'Identifier\("(.*?)"\)', cause):
+        cause = f"There is no column {'.'.join(names)}"
+        columns = {name for table in TABLES.values() for name in table.names}
+        cause += "".join(f", but there is {it}" for it in get_close_matches(names[-1], columns, 1))
+    # A name that occurs twice may be an alias, which only Spark lets the same SELECT read.
+    if not names or text.count(names[-1]) > 1:
+        doubt = f"The embedded engine cannot run this query: {cause}. If it is right, it"
+        engine_of(results.spark).require_spark(doubt)
+    if "PARSE_" in error:
+        return f"{cause}. {_READ_ONLY}"
     return f"{cause}. `DESCRIBE name` lists a table's columns."

@@ -4,14 +4,16 @@ from contextlib import suppress
 from functools import cached_property
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
 
+from justlearned.engines.engine import NotDeltaError
 from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, stored_settings
 from justlearned.tables.catalog import TABLES
-from justlearned.tables.destination import Destination, NotDeltaError
+from justlearned.tables.destination import Destination
 from justlearned.tables.frames import MARK, frame_of
 from justlearned.tables.migration import up_to_date
-from justlearned.tables.runs import RUNS, Run, require_known_format, version_left_by, writer_of
+from justlearned.tables.runs import RUNS, Run, require_known_format, version_left_by
 
 
 class Results:
@@ -30,12 +32,12 @@ class Results:
 
     @classmethod
     def find(cls, spark: SparkSession, destination: Destination) -> "Results | None":
-        runs = None
+        runs, schema = destination.table(spark, RUNS.name), None
         with suppress(NotDeltaError):
-            runs = destination.find(spark, RUNS.name)
-        if runs is None or not is_ours(runs):
+            schema = runs.schema()
+        if schema is None or not is_ours(schema):
             return None
-        last = runs.orderBy("run_number", ascending=False).head(1)
+        last = runs.read().orderBy("run_number", ascending=False).head(1)
         if not last:
             return None
         require_known_format(last[0]["format_version"], str(destination))
@@ -52,13 +54,13 @@ class Results:
     def table(self, name: str) -> DataFrame:
         """The table as this run left it, even while a later run is publishing."""
         if name == RUNS.name:
-            runs = self.destination.read(self.spark, name)
+            runs = self.destination.table(self.spark, name).read()
             return runs.where(f"run_number <= {self.run.run_number}")
         if name not in TABLES:
             raise JustLearnedError(f"There is no table {name!r}. Try: {', '.join(self.names)}.")
         if not self.has(name):
             return frame_of(self.spark, TABLES[name])
-        stored = self.destination.read(self.spark, name, self.version(name))
+        stored = self.destination.table(self.spark, name).read(self.version(name))
         return up_to_date(stored, TABLES[name], self.settings)
 
     def has(self, name: str) -> bool:
@@ -76,20 +78,11 @@ class Results:
     def _look_up(self, name: str) -> tuple[int, int]:
         """Our version, and the latest."""
         if name not in self._versions:
-            commits = history(self.spark, self.destination, name)
+            commits = self.destination.table(self.spark, name).history()
             ours = version_left_by(self.run.table_versions[name], commits)
             self._versions[name] = (ours, max(commits))
         return self._versions[name]
 
 
-def history(
-    spark: SparkSession, destination: Destination, name: str, limit: int = 1000
-) -> dict[int, str | None]:
-    """The table's latest versions, each with the run that wrote it, if one of ours did."""
-    commits = spark.sql(f"DESCRIBE HISTORY {destination.identifier(name)} LIMIT {limit}")
-    # Collected as they are, since selecting from a command's result would start a job.
-    return {commit["version"]: writer_of(commit["userMetadata"]) for commit in commits.collect()}
-
-
-def is_ours(table: DataFrame) -> bool:
-    return any(MARK in field.metadata for field in table.schema)
+def is_ours(schema: StructType) -> bool:
+    return any(MARK in field.metadata for field in schema)

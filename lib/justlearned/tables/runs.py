@@ -69,16 +69,12 @@ def require_known_format(version: int, place: str) -> None:
         )
 
 
-def writer_of(note: str | None) -> str | None:
-    """The run that a commit's `userMetadata` names, if it is one of ours."""
-    return note.removeprefix(COMMIT_PREFIX) if note and note.startswith(COMMIT_PREFIX) else None
-
-
-def version_left_by(recorded: int, writers: Mapping[int, str | None]) -> int:
-    """A table's last version before any later run wrote to it.
+def version_left_by(recorded: int, notes: Mapping[int, str | None]) -> int:
+    """A table's last version before any later run wrote to it, given each commit's note.
 
     That takes in the owner's own OPTIMIZE or DELETE since the run. Holding to the recorded
     version would bring deleted students back, and fail once a VACUUM had followed.
     """
-    later = [version for version, run in writers.items() if run and version > recorded]
-    return min(later) - 1 if later else max(writers)
+    ours = (version for version, note in notes.items() if (note or "").startswith(COMMIT_PREFIX))
+    later = [version for version in ours if version > recorded]
+    return min(later) - 1 if later else max(notes)

@@ -9,6 +9,12 @@ from justlearned.tables.logs import PROBLEM, STEP, TIME
 
 _OPPORTUNITY, *_TRACED = TRACE_FIELDS
 
+COMPARED_DETECTORS = ("enhanced", "paper", "paper_no_knowledge", "bkt_only")
+HELD_OUT_FIELDS = tuple(
+    Field(f"p_j_cv_{name}", "double", f"`p_j_cv` from the detector {name}, as `metrics` has it.")
+    for name in COMPARED_DETECTORS
+)
+
 STEPS = Table(
     "steps",
     "student, KC and opportunity",
@@ -36,5 +42,6 @@ STEPS = Table(
             for feature in all_features(FeatureSettings())
             if feature.stored
         ),
+        *HELD_OUT_FIELDS,
     ),
 )

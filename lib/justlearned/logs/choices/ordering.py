@@ -163,7 +163,7 @@ def _refuse_doubtful_sources(samples: Sequence[Sample], settings: InputSettings)
     for source, head, layout in samples:
         if head.keeps_order and not layout.is_ordered and not head.keeps_order():
             raise JustLearnedError(
-                f"{source.name} has no time or order column, and its files do not show the order "
+                f"{source.name} has no time or order column, and nothing else shows the order "
                 "of its rows. Name one in input.columns.time or input.columns.order, or give the "
                 "files that it was made from."
             )

@@ -60,7 +60,7 @@ def keeps_order(files: Sequence[str], operations: Sequence[str] | None) -> bool:
 
     `operations` are a Delta table's, latest first. Compaction merges files by their size.
     """
-    parts = {"".join(re.findall(r"/part-(\d{1,5})[^/]*$", f"/{path}")) for path in files}
+    parts = {"".join(re.findall(r"^part-(\d{1,5})", Path(file).name)) for file in files}
     changes = filter(_places_rows, operations or ["WRITE"])
     return len(parts) == len(files) and next(changes, "").startswith(("WRITE", "CREATE", "REPLACE"))
 

@@ -11,9 +11,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from io import BufferedReader
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, TYPE_CHECKING, Literal
 
+from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError
+from pyarrow import ArrowInvalid
 from python_calamine import CalamineError, CalamineWorkbook
 
 from justlearned.errors import JustLearnedError
@@ -29,6 +32,8 @@ DAMAGE = (
     zlib.error,
     zipfile.BadZipFile,
     CalamineError,
+    DeltaError,
+    ArrowInvalid,
 )
 """What reading a missing, cut, locked or encrypted file raises."""
 
@@ -66,6 +71,11 @@ class Source:
             return Path(self.path).open("rb")
         except OSError as error:
             raise unreadable(self.name, error.strerror) from None
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it can be opened with no engine."""
+        return not self.remote and self.kind not in ("table", "frame")
 
     @property
     def stem(self) -> str:
@@ -112,7 +122,7 @@ def passed_over_note(sources: Iterable[Source], shown: int = 10) -> list[str]:
 def why_no_log(path: str) -> str | None:
     """For a path within a folder or zip. Only a whole name counts, never how it begins."""
     for why, pattern in _NOT_LOGS.items():
-        if any(re.fullmatch(pattern, part, re.IGNORECASE) for part in path.split("/")):
+        if any(re.fullmatch(pattern, part, re.IGNORECASE) for part in PurePath(path).parts):
             return why
     return None
 
@@ -125,9 +135,9 @@ def file_source(path: str, size: int, modified: int) -> Source:
 def folder_sources(folder: str, files: list[Source]) -> list[Source]:
     """A folder is one table if partition folders say so. Otherwise it is its files."""
     logs = [source for source in files if not source.passed_over]
-    are_in_partitions = all(re.search("=.*/", it.path.removeprefix(folder)) for it in logs)
+    are_in_partitions = all(re.search(r"=.*[/\\]", it.path.removeprefix(folder)) for it in logs)
     if are_in_partitions and {source.kind for source in logs} == {"parquet"}:
-        return [Source(folder, "partitioned", folder)]
+        return [Source(folder, "partitioned", folder, remote=logs[0].remote)]
     # A browser keeps an empty file under the final name until the download ends.
     awaited = {it.name.rpartition(".")[0] for it in files if it.passed_over == "unfinished"}
     return [
@@ -184,7 +194,7 @@ def _expand(path: Path, passed_over: str | None = None) -> Iterator[Source]:
     if passed_over or not path.is_dir():
         found = [_local_file(path, passed_over)]
     elif (path / "_delta_log").is_dir():
-        found = [Source(str(path), "delta", str(path))]
+        found = [Source(str(path), "delta", str(path), remote=not _is_plain_delta(path))]
     else:
         found = folder_sources(str(path), list(_walk(path)))
     for source in found:
@@ -193,6 +203,14 @@ def _expand(path: Path, passed_over: str | None = None) -> Iterator[Source]:
                 yield from members(stream, source)
         else:
             yield source
+
+
+def _is_plain_delta(path: Path) -> bool:
+    """Whether pyarrow can read it. Deletion vectors and renamed columns take Spark."""
+    with refusing_damage(str(path)):
+        protocol = DeltaTable(path.as_uri()).protocol()
+    features = set(protocol.reader_features or ()) - {"timestampNtz"}
+    return protocol.min_reader_version != 2 and not features
 
 
 def _walk(folder: Path) -> Iterator[Source]:

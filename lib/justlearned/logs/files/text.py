@@ -9,6 +9,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO, cast
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from justlearned.logs.reasons import MAX_LINE
 
 SEPARATORS = "\t,;|"
@@ -61,6 +64,27 @@ def lines(content: IO[bytes], encoding: str) -> Iterator[str]:
     text = io.TextIOWrapper(content, encoding, errors="replace")
     for line in iter(partial(text.readline, MAX_LINE + 2), ""):
         yield line.removesuffix("\n").removeprefix("\ufeff")
+
+
+def lines_within(stream: IO[bytes], start: int, end: int) -> pa.Array:
+    """The lines that begin within this range of bytes, without their ends."""
+    start, end = _next_line(stream, start), _next_line(stream, end)
+    stream.seek(start)
+    block = stream.read(end - start)
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    found = pc.split_pattern(pa.array([block], pa.binary()), "\n").flatten()
+    return found[:-1] if block[-1:] in b"\n" else found
+
+
+def _next_line(stream: IO[bytes], place: int) -> int:
+    """Where the first line from `place` on begins. One that is past the limit gets cut."""
+    if place == 0:
+        return 0
+    stream.seek(place - 1)
+    ahead = stream.read(4 * MAX_LINE)
+    ending = re.search(rb"\r\n?|\n", ahead)
+    return place - 1 + (ending.end() if ending else len(ahead))
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[str]:

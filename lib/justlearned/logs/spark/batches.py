@@ -1,18 +1,20 @@
-"""Calls the reader on each batch that Spark holds, and applies the row filter."""
+"""Calls the reader on each batch that the engine holds, and applies the row filter."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
-from pyspark.errors import AnalysisException
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs.accounting import count_rows
-from justlearned.logs.cells import Cells
+from justlearned.logs.cells import Cells, of_table
 from justlearned.logs.choices.sample import Sample
 from justlearned.logs.columns import encoded
 from justlearned.logs.files.sources import Source
@@ -69,6 +71,16 @@ def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
     return rows.selectExpr(*(f"{absent.get(name, name)} AS {name}" for name in names))
 
 
+def table_cells(batches: Batches, positions: set[int]) -> Iterator[Batch]:
+    """The `split` of a table, whose columns are named `_0`, `_1`... by position."""
+    for batch in filter(len, batches):
+        yield batch, of_table(len(batch), partial(_column, batch), positions)
+
+
+def _column(batch: pa.RecordBatch, at: int) -> pa.Array:
+    return batch[f"_{at}"]
+
+
 def counts_as_json(rows: pa.RecordBatch) -> str:
     return json.dumps(vars(count_rows(rows)))
 
@@ -89,9 +101,10 @@ def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame
     try:
         marked = rows.withColumn("goes", may_go & F.expr(f"IF(({condition.sql}), false, true)"))
         marked.columns  # noqa: B018 (Spark Connect analyses nothing until it is asked)
-    except AnalysisException as error:
+    except PySparkException as error:
+        cause = re.split(r"[;\n]|\. |SQLSTATE", str(error))[0][:100]
         raise JustLearnedError(
-            f"input.where is not a SQL condition on this log's columns ({error.getCondition()}): "
+            f"input.where is not a SQL condition on this log's columns ({cause}): "
             f"{condition.written}. Put text in 'single quotes', and a name that has spaces in "
             f"`backticks`. The columns are: {listed(sample.head.names)}."
         ) from None

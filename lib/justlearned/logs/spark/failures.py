@@ -1,20 +1,21 @@
-"""Turns the errors that Spark raises while it reads into messages."""
+"""Turns the errors that an engine raises while it reads into messages."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
-
+from justlearned.engines.failures import is_engine_error
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.sources import Source, unreadable
 
 _OURS = re.compile(r"JustLearnedError: (.+)")
 _FAILED_FILE = re.compile(r"(?:while reading file|footer for file:?) (\S+?)\.?\s")
 _CAUSE = re.compile(r"^(?:Caused by)?: [\w.$]+(?:Exception|Error): (.+)", re.MULTILINE)
-_BAD_VALUE = re.compile(r"\[(?:CAST_INVALID_INPUT|DIVIDE_BY_ZERO|CANNOT_PARSE\w+)\] (.+?\.) ")
+_BAD_VALUE = re.compile(
+    r"\[(?:CAST_INVALID_INPUT|DIVIDE_BY_ZERO|CANNOT_PARSE\w+)\] (.+?)\. "
+    r"|(Cannot cast .+|[Dd]ivide by zero)"
+)
 _NO_ACCESS = re.compile(
     r"No FileSystem for scheme \S+|Class \S+FileSystem not found|AccessDenied.*|Permission denied"
     r"|\[(?:PATH_NOT_FOUND|CANNOT_MERGE_SCHEMAS|UNABLE_TO_INFER_SCHEMA|PARQUET_TYPE_\w+)\] [^\n]+"
@@ -24,11 +25,11 @@ _NO_ACCESS = re.compile(
 
 @contextmanager
 def reading(sources: Sequence[Source]) -> Iterator[None]:
-    """Put this around whatever makes Spark read `sources`. Other errors pass through."""
+    """Put this around whatever makes the engine read `sources`. Other errors pass through."""
     try:
         yield
-    except (PySparkException, Py4JJavaError) as error:
-        if message := _explain(str(error), sources):
+    except Exception as error:
+        if is_engine_error(error) and (message := _explain(str(error), sources)):
             raise message from None
         raise
 
@@ -42,7 +43,7 @@ def _explain(trace: str, sources: Sequence[Source]) -> JustLearnedError | None:
         return unreadable(re.sub("^file:/+", "/", unquote(file[1])), cause[:200])
     if value := _BAD_VALUE.search(trace):
         return JustLearnedError(
-            f"A value in the log could not be worked out: {value[1]} If input.where "
+            f"A value in the log could not be worked out: {value[1] or value[2]}. If input.where "
             "converts a column, use try_cast there."
         )
     if access := _NO_ACCESS.search(trace):

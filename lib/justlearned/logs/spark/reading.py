@@ -11,10 +11,11 @@ from pyspark.sql import functions as F
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.head import SAMPLE_ROWS, Head, read_head, sample_rows
+from justlearned.logs.files.local import local_head
 from justlearned.logs.files.sources import Source
 from justlearned.logs.log import Log, open_log
 from justlearned.logs.reasons import DATE_ORDERS
-from justlearned.logs.spark import remote, text_files
+from justlearned.logs.spark import files, remote
 from justlearned.logs.spark.batches import read_feed
 from justlearned.logs.spark.failures import reading
 from justlearned.logs.spark.tables import OpenTable, open_tables
@@ -44,10 +45,9 @@ def read_log(
         raise JustLearnedError("No log was given. Name a file, a folder or a table.")
     with reading(list(numbers)):
         tables = open_tables(spark, list(numbers))
-        log = open_log(
-            read_heads(spark, list(numbers), tables, settings), settings, may_adopt_clock
-        )
-        feeds = list(text_files.feeds(spark, log))
+        heads = read_heads(spark, list(numbers), tables, settings)
+        log = open_log(heads, settings, may_adopt_clock)
+        feeds = list(files.feeds(spark, log))
         feeds += [tables[it.source].feed(log, it) for it in log.samples if it.source in tables]
         rows = _union(read_feed(feed, log, numbers) for feed in feeds)
         if log.has_open_dates:  # one date settles it, and a contrary one stops the run later
@@ -71,26 +71,22 @@ def read_heads(
     tables: Mapping[Source, OpenTable],
     settings: InputSettings,
 ) -> dict[Source, Head]:
-    texts = [source for source in sources if source.kind in ("text", "sheet")]
-    rows = {source.name: sample_rows(place) for place, source in enumerate(texts)}
+    local = [source for source in sources if source.is_local]
+    texts = [source for source in sources if source.kind in ("text", "sheet") and source.remote]
+    rows = {source.name: sample_rows(place) for place, source in enumerate(sources)}
 
     def look(stream: IO[bytes], source: Source) -> Head:
         return read_head(stream, source, settings, rows[source.name])
 
-    fetched = [
-        it for it in texts if it.remote and (it.member or (it.size or 0) <= remote.WHOLE_FILE_BYTES)
-    ]
-    heads = dict(zip(fetched, remote.on_files(spark, fetched, look), strict=True))
+    small = [it for it in texts if it.member or (it.size or 0) <= remote.WHOLE_FILE_BYTES]
+    heads = dict(zip(small, remote.on_files(spark, small, look), strict=True))
+    heads |= {source: local_head(source, settings, rows[source.name]) for source in local}
+    heads |= {first: table.head(settings) for first, table in tables.items()}
     for source in texts:
-        if not source.remote:
-            with source.open() as stream:
-                heads[source] = look(stream, source)
-        elif source not in heads:
+        if source not in heads:
             start = look(remote.first_bytes(spark, source, SAMPLE_ROWS), source)
             heads[source] = replace(start, gzip=source.path.endswith(".gz"), is_whole=False)
-    return {it: heads[it] for it in texts} | {
-        first: table.head(settings) for first, table in tables.items()
-    }
+    return {source: heads[source] for source in sources if source in heads}
 
 
 def _union(frames: Iterable[DataFrame]) -> DataFrame:

@@ -13,10 +13,10 @@ import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.engines.spark.engine import not_a_glob
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.sources import Source, file_source, folder_sources, members, why_no_log
 from justlearned.logs.spark.failures import reading
-from justlearned.tables.destination import not_a_glob
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def list_uri(spark: SparkSession, uri: str) -> list[Source]:
     folder = uri.rstrip("/")
     with reading([Source(uri, "text")]):
         if _list(spark, f"{folder}/_delta_log/*.json"):
-            return [Source(folder, "delta", folder)]
+            return [Source(folder, "delta", folder, remote=True)]
         inside = _list(spark, uri)
     root = re.split(r"[*?{]|(?<!\\)\[", bare_path(folder))[0].replace("\\", "")
     within = {it: bare_path(it.name).removeprefix(root) for it in inside}
@@ -57,9 +57,7 @@ def _list(spark: SparkSession, pattern: str) -> list[Source]:
 
 
 def contents(spark: SparkSession, sources: Sequence[Source]) -> DataFrame:
-    """A row for each file, which `streams` opens. A local one is opened where it lies."""
-    if not sources[0].remote:
-        return spark.range(len(sources))
+    """A row for each file, which `streams` opens."""
     paths = exact(source.path for source in sources)
     return spark.read.format("binaryFile").load(paths).select("path", "content")
 
@@ -68,10 +66,6 @@ def streams(
     batches: Iterable[pa.RecordBatch], sources: Sequence[Source]
 ) -> Iterator[tuple[IO[bytes], Source]]:
     """Each source's bytes, from batches of `contents`."""
-    if not sources[0].remote:
-        places = (place for batch in batches for place in batch["id"].to_pylist())
-        yield from ((sources[place].open(), sources[place]) for place in places)
-        return
     by_path = defaultdict(list)
     for source in sources:
         by_path[source.path].append(source)
@@ -113,13 +107,13 @@ def first_bytes(spark: SparkSession, source: Source, lines: int) -> IO[bytes]:
     return io.BytesIO(b"\n".join(row[0] for row in rows))
 
 
-def with_open_quote(spark: SparkSession, sources: Sequence[Source]) -> list[Source]:
-    """The files of which `text.has_open_quote` would be true."""
+def without_open_quote(spark: SparkSession, sources: Sequence[Source]) -> list[Source]:
+    """The files of which `text.has_open_quote` would be false."""
     odd = "(octet_length(value) - octet_length(replace(value, '\"'))) % 2 = 1"
     lines = spark.read.text(exact(source.path for source in sources)).where(odd)
     uris = lines.select("_metadata.file_path").distinct().collect()
     paths = {bare_path(unquote(uri)) for (uri,) in uris}
-    return [source for source in sources if bare_path(source.path) in paths]
+    return [source for source in sources if bare_path(source.path) not in paths]
 
 
 def bare_path(path: str) -> str:

@@ -3,15 +3,18 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.engines.choice import engine_of
 from justlearned.logs.files.sources import URI, Source, local_sources, nothing_at, once_each
 from justlearned.logs.spark import remote
 
 Logs = Sequence[str | Path | DataFrame]
+_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".jsonl", ".parquet")
 
 
 def list_sources(spark: SparkSession, logs: Logs, may_be_empty: bool = False) -> list[Source]:
@@ -24,17 +27,22 @@ def list_sources(spark: SparkSession, logs: Logs, may_be_empty: bool = False) ->
         else:
             number = str(place).zfill(len(str(len(logs))))
             found.append(Source(f"DataFrame {number}", "frame", frame=log))
+    for source in found:
+        if source.remote:
+            engine_of(spark).require_spark(source.name)
     return once_each(found)
 
 
 def _through_spark(spark: SparkSession, log: str) -> list[Source]:
+    found = []
     if URI.match(log):
+        engine_of(spark).require_spark("A log given as a URI")
         found = remote.list_uri(spark, log)
-    else:
-        try:
-            found = [Source(log, "table", log)] if spark.catalog.tableExists(log) else []
-        except PySparkException:
-            found = []
+    elif not log.lower().endswith(_FILE_ENDINGS):
+        with suppress(PySparkException):
+            found = [Source(log, "table", log)] * spark.catalog.tableExists(log)
+        if not found:  # the embedded engine has only its own temporary views
+            engine_of(spark).require_spark(f"No log was found at {log}, and a table of that name")
     if all(source.passed_over for source in found):
         raise nothing_at(log, found)
     return found

@@ -1,22 +1,22 @@
-"""Feeds the reader with logs that are tables already: Parquet, Delta, catalogs and DataFrames."""
+"""Feeds the reader with logs that the engine opens: DataFrames, catalogs and remote tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as t
 
-from justlearned.logs import cells
+from justlearned.engines.choice import engine_of
 from justlearned.logs.choices.sample import Sample
 from justlearned.logs.files.head import SAMPLE_ROWS, Head, keeps_order, table_head
 from justlearned.logs.files.sources import Source
 from justlearned.logs.log import Log
 from justlearned.logs.spark import remote
-from justlearned.logs.spark.batches import Batch, Batches, Feed
+from justlearned.logs.spark.batches import Feed, table_cells
 from justlearned.logs.where import row_filter
 from justlearned.settings.input import InputSettings
 from justlearned.tables.frames import quoted
@@ -25,9 +25,10 @@ _SENT_AS_THEY_ARE = (t.NumericType, t.BooleanType, t.DateType, t.TimestampType, 
 
 
 def open_tables(spark: SparkSession, sources: Sequence[Source]) -> dict[Source, "OpenTable"]:
-    """The sources that are not text. All Parquet files are one table, under the first of them."""
-    parquet = [source for source in sources if source.kind == "parquet"]
-    others = [[it] for it in sources if it.kind not in ("text", "sheet", "parquet")]
+    """All Parquet files are one table, under the first of them."""
+    tables = [it for it in sources if not it.is_local]
+    parquet = [source for source in tables if source.kind == "parquet"]
+    others = [[it] for it in tables if it.kind not in ("text", "sheet", "parquet")]
     return {group[0]: OpenTable(spark, group) for group in [parquet, *others] if group}
 
 
@@ -50,13 +51,15 @@ class OpenTable:
     def head(self, settings: InputSettings) -> Head:
         start = self._for_arrow(self._read, range(len(self._fields))).limit(SAMPLE_ROWS).toArrow()
         head = table_head(start.rename_columns([field.name for field in self._fields]), settings)
+        if not engine_of(self._spark).KEEPS_ROW_ORDER:
+            return replace(head, keeps_order=lambda: False)
         return replace(head, keeps_order=self._keeps_order if self._files else None)
 
     def feed(self, log: Log, sample: Sample) -> Feed:
         """Columns that are not needed are never read."""
         needed = log.reader(sample).positions | row_filter(sample, log.settings).positions
         frame = self._for_arrow(self._placed(), sorted(at for at in needed if at >= 0))
-        return Feed(sample, self._sources, frame, _split)
+        return Feed(sample, self._sources, frame, table_cells)
 
     def _for_arrow(self, frame: DataFrame, positions: Sequence[int]) -> DataFrame:
         """These columns, named by position, and any that were added to the table's."""
@@ -105,12 +108,3 @@ def _sendable(column: str, kind: t.DataType) -> str:
     if isinstance(kind, t.ArrayType):
         return f"CAST({column} AS ARRAY<STRING>)"
     return column if isinstance(kind, _SENT_AS_THEY_ARE) else f"binary(string({column}))"
-
-
-def _split(batches: Batches, positions: set[int]) -> Iterator[Batch]:
-    for batch in filter(len, batches):
-        yield batch, cells.of_table(len(batch), partial(_column, batch), positions)
-
-
-def _column(batch: pa.RecordBatch, at: int) -> pa.Array:
-    return batch[f"_{at}"]

@@ -1,0 +1,1 @@
+"""Sail, which runs PySpark code inside this process, with no Java."""

@@ -1,0 +1,1 @@
+"""Apache Spark with Delta Lake, on this machine or on a cluster."""
