@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 # Clusters bring their own Spark, and installing another breaks a Databricks session.
 SPARK = ["pyspark[connect]>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
-SAIL = "pysail>=0.7.2,<0.8"
+SAIL = ["pysail>=0.7.2,<0.8", "psutil>=6"]
 
 setup(
     name="justlearned",
@@ -24,7 +24,7 @@ setup(
         "numba>=0.61,<0.69",
         "numpy>=2.0",
         "pandas>=2.2,<3",
-        "psutil>=6",
+        "psutil>=5.9",
         "pyarrow>=19",
         "pydantic>=2.8",
         "python-calamine>=0.12",
@@ -33,11 +33,11 @@ setup(
     ],
     extras_require={
         # These two each bring a `pyspark` package, so install only one of them.
-        "embedded": [SAIL, "pyspark-client>=4.2,<4.3"],
-        "spark": [SAIL, *SPARK],
+        "embedded": [*SAIL, "pyspark-client>=4.2,<4.3"],
+        "spark": [*SAIL, *SPARK],
         "dev": [
             *SPARK,
-            SAIL,
+            *SAIL,
             "databricks-bundles",
             "duckdb",
             "hypothesis",

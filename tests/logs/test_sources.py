@@ -153,7 +153,7 @@ def test_sparks_own_tables_keep_their_order_and_their_instants(spark, tmp_path, 
     columns = ("'s' AS student_id", "'a' AS kc", "1 AS correct", "id AS problem")
     with setting(spark, "spark.sql.parquet.outputTimestampType", "INT96"):
         frame = spark.range(0, 90, 1, 3).selectExpr(*columns, "timestamp_seconds(1e9) AS time")
-        frame.write.format(kind).save(str(tmp_path))
+        frame.write.format(kind).mode("append").save(str(tmp_path))
     rows = rows_of(spark, f"{scheme}{tmp_path}")
     assert problems(rows) == list(range(90))
     assert (rows[0]["time"], rows[0]["school_clock"]) == (1e9, None)

@@ -122,7 +122,7 @@ def steps(spark, actions):
     )
     timed = add_time_z(actions, frame_of(spark, TIME_NORMS, NORMS))
     features = available_features(FeatureSettings(), profile.supplied)
-    rows = compute_features(timed, traced, features, Workspace(1)).collect()
+    rows = compute_features(actions, timed, traced, features, Workspace(1)).collect()
     return {(row.student_id, row.step_number, row.kc): row for row in rows}
 
 

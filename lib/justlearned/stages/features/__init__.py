@@ -21,7 +21,7 @@ def fit_norms(
 def label_steps(actions: DataFrame, model: Model[DataFrame], workspace: Workspace) -> DataFrame:
     """The steps with their knowledge, labels and features."""
     traced = trace(step_rows(actions), model, workspace)
-    if "seconds" in model.supplied:
-        actions = add_time_z(actions, model.lookups["time_norms"])
-    steps = compute_features(actions, traced, model.features, workspace)
+    has_times = "seconds" in model.supplied
+    timed = add_time_z(actions, model.lookups["time_norms"]) if has_times else actions
+    steps = compute_features(actions, timed, traced, model.features, workspace)
     return workspace.materialize("labelled", steps)

@@ -1,14 +1,17 @@
-"""Evaluates the declared features with Spark's window functions."""
+"""Evaluates the declared features with window functions."""
 
 from collections.abc import Callable, Sequence
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from justlearned.features import windows
 from justlearned.features.catalog import Feature
 from justlearned.stages.workspace import Workspace
 
 KEY = ["student_id", "kc", "step_number"]
+_STEP = ["student_id", "step_number"]
+_OF_AN_ACTION = ("action_number = step_number AS is_first", "unix_micros(time) / 1e6D AS epoch")
 _STUDENT = "PARTITION BY student_id ORDER BY action_number"
 _KC = "PARTITION BY student_id, kc ORDER BY action_number"
 _BEFORE = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
@@ -18,54 +21,52 @@ Translation = Callable[[windows.Window], str | None]
 
 
 def compute_features(
-    actions: DataFrame, traced: DataFrame, features: Sequence[Feature], workspace: Workspace
+    actions: DataFrame,
+    timed: DataFrame,
+    traced: DataFrame,
+    features: Sequence[Feature],
+    workspace: Workspace,
 ) -> DataFrame:
-    """The traced steps with their features. `actions` are rolled up and have `seconds_z`."""
-    behaviour = _behaviour(actions, features, workspace)
-    knowledge = _knowledge(traced, features, workspace)
-    steps = behaviour.join(knowledge.hint("merge"), KEY, "inner")
+    """The traced steps with their features. `timed` are the actions with `seconds_z`.
+
+    A window copies every column of every row, so each kind of window gets only the columns that it
+    reads, and the results are joined. All are partitioned by student, so the joins move nothing.
+    """
+
+    def by_student(columns: list[str]) -> DataFrame:
+        rows = timed if any("seconds_z" in column for column in columns) else actions
+        return workspace.by_student(rows.selectExpr("*", *_OF_AN_ACTION))
+
+    own = [*_CARRIED, *_columns(features, _first_action), *_columns(features, _over_student)]
+    on_step, on_kc = _columns(features, _over_step), _columns(features, _over_kc)
+    on_kcs = by_student(on_kc).selectExpr("*", "explode(step_kcs) AS kc")
+    parts = (
+        _at_first_actions(by_student(own), *_STEP, *own),
+        by_student(on_step).where("is_current").groupBy(*_STEP).agg(*map(F.expr, on_step)),
+        _at_first_actions(on_kcs, *KEY, *on_kc),
+    )
+    steps = _with_traced_features(workspace.by_student(traced), features)
+    for part, key in zip(parts, (_STEP, _STEP, KEY), strict=True):
+        steps = steps.join(part.hint("shuffle_hash"), key, "inner")
     for column in _columns(features, _derived):  # each may read those before it
         steps = steps.selectExpr("*", column)
     return steps.drop(*(feature.name for feature in features if not feature.stored))
 
 
-def _behaviour(actions: DataFrame, features: Sequence[Feature], workspace: Workspace) -> DataFrame:
-    """Each sort and window copies every column, so what is finished travels as one struct."""
-    actions = actions.selectExpr(
-        "*", "action_number = step_number AS is_first", "unix_micros(time) / 1e6 AS epoch"
-    )
-    own = _on_first([*_CARRIED, *_columns(features, _first_action)], "own")
-    actions = workspace.by_student(actions.selectExpr("*", own))
-    latest = f"max(step_number) OVER ({_STUDENT} ROWS UNBOUNDED PRECEDING) AS latest_step"
-    recent = _on_first(_columns(features, _over_student), "recent")
-    actions = actions.selectExpr("*", recent, latest)
-    actions = actions.selectExpr("*", _on_first(_columns(features, _over_step), "on_step"))
-    on_kcs = actions.selectExpr("*", "explode(step_kcs) AS kc")
-    first = on_kcs.selectExpr("*", _on_first(_columns(features, _over_kc), "on_kc"))
-    # Naming it after the column that the rows are sorted by spares the join a sort.
-    return first.where("is_first").selectExpr(
-        *("student_id", "kc", "action_number AS step_number"),
-        *("own.*", "recent.*", "on_step.*", "on_kc.*"),
-    )
+def _at_first_actions(actions: DataFrame, *columns: str) -> DataFrame:
+    return actions.selectExpr("is_first", *columns).where("is_first").drop("is_first")
 
 
-def _knowledge(traced: DataFrame, features: Sequence[Feature], workspace: Workspace) -> DataFrame:
-    others = ", ".join(name for name in traced.columns if name not in KEY)
-    packed = workspace.by_student(traced.selectExpr("*", f"struct({others}) AS traced"))
+def _with_traced_features(traced: DataFrame, features: Sequence[Feature]) -> DataFrame:
     peers = "PARTITION BY student_id ORDER BY step_number RANGE CURRENT ROW"
-    voting = packed.selectExpr("*", f"1 / count(*) OVER ({peers}) AS vote")
-    over_student = ", ".join(_columns(features, _traced_student))
-    known = voting.selectExpr("*", f"struct({over_student}) AS over_student")
-    return known.selectExpr(*KEY, "traced.*", "over_student.*", *_columns(features, _traced_kc))
+    voting = traced.selectExpr("*", f"1 / count(*) OVER ({peers}) AS vote")
+    over_student = voting.selectExpr("*", *_columns(features, _traced_student)).drop("vote")
+    return over_student.selectExpr("*", *_columns(features, _traced_kc))
 
 
 def _columns(features: Sequence[Feature], translate: Translation) -> list[str]:
     translated = ((feature.name, translate(feature.window)) for feature in features)
     return [f"{sql} AS {name}" for name, sql in translated if sql]
-
-
-def _on_first(columns: Sequence[str], name: str) -> str:
-    return f"if(is_first, struct({', '.join(columns)}), null) AS {name}"
 
 
 def _over_student(window: windows.Window) -> str | None:
@@ -89,10 +90,7 @@ def _over_student(window: windows.Window) -> str | None:
 
 
 def _over_step(window: windows.Window) -> str | None:
-    if not isinstance(window, windows.OnStep):
-        return None
-    own = f"if(step_number = latest_step, {window.value.sql}, null)"
-    return f"sum({own}) OVER (PARTITION BY student_id, latest_step)"
+    return f"sum({window.value.sql})" if isinstance(window, windows.OnStep) else None
 
 
 def _over_kc(window: windows.Window) -> str | None:

@@ -54,7 +54,8 @@ def roll_up(
 ) -> DataFrame:
     """The graded actions, each with its `action_number`, `step_number` and `step_kcs`.
 
-    Numbers count within a student. A step goes by the number of its first action.
+    Numbers count within a student. A step goes by the number of its first action. An action
+    `is_current` unless the student has begun another step since its own.
     """
     keys = [*_TO_ORDER, *(() if profile.grain == "step" else _TO_GROUP)]
     keys = [name for name in keys if not profile.lacks(name)]
@@ -69,7 +70,8 @@ def roll_up(
 
     narrow = cleaned.select(*dict.fromkeys([*keys, *carried, "file_number", "position"]))
     schema = [f"{name} {types[name]}" for name in carried]
-    schema += ["action_number bigint", "step_number bigint", "step_kcs array<string>"]
+    schema += ["action_number bigint", "step_number bigint", "is_current boolean"]
+    schema += ["step_kcs array<string>"]
     numbered = workspace.in_buckets(narrow).applyInArrow(number, ", ".join(schema))
     nulls = (f"CAST(null AS {types[name]}) AS {name}" for name in fields if name not in carried)
     return workspace.materialize("actions", numbered).selectExpr("*", *nulls)
@@ -93,10 +95,16 @@ def number_actions(
 
     names = pa.array(steps.kcs, pa.string()).take(steps.kc[sorted_by(steps.rows)])
     kcs = pa.ListArray.from_arrays(starts_of(np.bincount(steps.rows, minlength=len(rows))), names)
-    numbered = rows.select(carried).take(as_filed[in_order])
-    numbered = numbered.append_column("action_number", [number[in_order]])
-    numbered = numbered.append_column("step_number", [number[first_of_step[in_order]]])
-    return numbered.append_column("step_kcs", kcs.take(first_of_step[in_order]))
+    first = first_of_step[in_order]
+    latest_start = np.maximum.accumulate(np.where(first == in_order, np.arange(len(first)), 0))
+    added = {
+        "action_number": number[in_order],
+        "step_number": number[first],
+        "is_current": first == in_order[latest_start],
+        "step_kcs": kcs.take(first),
+    }
+    actions_in_order = rows.select(carried).take(as_filed[in_order])
+    return pa.table([*actions_in_order.columns, *added.values()], [*carried, *added])
 
 
 def step_rows(actions: DataFrame) -> DataFrame:

@@ -1,6 +1,7 @@
 """The control for spikiness: the same steps, in an order that no learning could explain."""
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 _STEP = ["student_id", "kc", "step_number"]
 
@@ -32,6 +33,7 @@ def shuffle_steps(actions: DataFrame, seed: int) -> DataFrame:
         f"bigint(row_number() OVER ({new_order})) AS n",
         "array_remove(array(kc), '') AS step_kcs",
     ).drop("action_number", "step_number")
-    return numbered.selectExpr(
+    renumbered = numbered.selectExpr(
         "*", "n AS action_number", "min(n) OVER (PARTITION BY student_id, kc, place) AS step_number"
-    ).select(actions.columns)
+    )
+    return renumbered.withColumn("is_current", F.lit(True)).select(actions.columns)
