@@ -2,16 +2,19 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TypeVar
 
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from justlearned.engines.embedded import session as embedded
 from justlearned.engines.embedded.engine import EmbeddedEngine
 from justlearned.engines.engine import Engine, NeedsSparkError
+from justlearned.engines.failures import POOL_IS_FULL
 from justlearned.engines.spark.engine import SparkEngine
 from justlearned.engines.spark.session import spark_session
 from justlearned.errors import JustLearnedError
@@ -36,7 +39,7 @@ class EngineChoice:
     uses_catalog: bool = False
 
     def run(self, work: Callable[[SparkSession], T]) -> T:
-        """`work` may be started twice. It must find out that it needs Spark before it publishes."""
+        """`work` may be started twice. That is as safe as running it again after a kill."""
         if self.session:
             return work(self.session)
         if not self._starts_embedded():
@@ -47,6 +50,10 @@ class EngineChoice:
             if self.settings.engine == "embedded":
                 raise
             reason = need.what
+        except PySparkException as error:
+            if self.settings.engine == "embedded" or not re.search(POOL_IS_FULL, str(error)):
+                raise
+            reason = embedded.TOO_LARGE
         logger.info("%s needs Spark, so this starts again there", reason)
         try:
             spark = self._spark()

@@ -79,10 +79,6 @@ class Engine(ABC):
         """Call this before work that would take this much memory if it were all held at once."""
 
     @abstractmethod
-    def partitions(self, n_tasks: int) -> int:
-        """How many partitions suit work that divides into this many tasks."""
-
-    @abstractmethod
     def table_at(self, path: str) -> DeltaTable: ...
 
     @abstractmethod

@@ -7,9 +7,10 @@ WINUTILS = (
     "On Windows, Spark needs winutils.exe and hadoop.dll in HADOOP_HOME's bin folder. "
     "--engine embedded needs neither."
 )
+POOL_IS_FULL = "Resources exhausted|Failed to allocate|Additional allocation failed|enough memory"
 _REMEDIES = {
     "OutOfMemory": "Give Spark more memory, as with --set spark.memory=8g.",
-    "Resources exhausted": "Allow more memory with --set spark.memory=8g, or use --engine spark.",
+    POOL_IS_FULL: "Allow more memory with --set spark.memory=8g, or use --engine spark.",
     "DATA_SOURCE_NOT_FOUND|DeltaCatalog|DELTA_CONFIGURE_SPARK": (
         "Give Spark Delta's jars with --packages or --jars (see docs/clusters.md)."
     ),

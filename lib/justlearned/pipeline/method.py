@@ -24,7 +24,7 @@ Stop = Literal["ingest", "bkt", "labels"] | None
 STOPS = ("ingest", "bkt", "labels")
 NO_DETECTOR = "the model has no detector"
 
-BYTES_OF_AN_ACTION, BYTES_OF_A_NARROW_ROW = 1500, 300
+BYTES_OF_AN_ACTION, BYTES_OF_A_NARROW_ROW = 800, 200
 """The memory that a run takes for each action if the engine holds them all, as measured."""
 
 

@@ -7,8 +7,6 @@ from math import ceil
 from pyspark.sql import DataFrame, GroupedData
 from pyspark.sql import functions as F
 
-from justlearned.engines.choice import engine_of
-
 MOST_ROWS = 250_000  # a worker holds several copies of its bucket, and may have only 1 GB
 FEWEST_ROWS = 50_000  # below this a task costs more to start than to run
 BUSY_CORES = 8
@@ -30,12 +28,10 @@ class Workspace:
 
     def by_student(self, frame: DataFrame) -> DataFrame:
         """Brings each student's rows together, once, for all the windows that follow."""
-        n_partitions = engine_of(frame.sparkSession).partitions(self.n_buckets)
-        return frame.repartition(n_partitions, "student_id")
+        return frame.repartition(self.n_buckets, "student_id")
 
     def in_buckets(self, frame: DataFrame, number: str = "xxhash64(student_id)") -> GroupedData:
         """For a grouped UDF: many whole students a group, or whatever else `number` tells apart."""
         numbered = frame.withColumn("bucket", F.expr(f"int(pmod({number}, {self.n_buckets}))"))
         # Buckets are hashed to partitions. With spare partitions, fewer of them have to share.
-        n_partitions = engine_of(frame.sparkSession).partitions(2 * self.n_buckets - 1)
-        return numbered.repartition(n_partitions, "bucket").groupBy("bucket")
+        return numbered.repartition(2 * self.n_buckets - 1, "bucket").groupBy("bucket")

@@ -8,12 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
-import psutil
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from justlearned.engines.embedded.dialect import by_position
-from justlearned.engines.embedded.session import running
+from justlearned.engines.embedded.session import TOO_LARGE, running
 from justlearned.engines.embedded.tables import LocalTable, read_parquet, write_parquet
 from justlearned.engines.engine import DeltaTable, Engine, NeedsSparkError
 from justlearned.kernels.arrays import Floats
@@ -40,12 +39,8 @@ class EmbeddedEngine(Engine):
 
     def require_room(self, n_bytes: float) -> None:
         """Sail holds a grouped UDF's whole input. Whoever asks for it by name may try anyway."""
-        if self._settings.engine == "auto" and n_bytes > psutil.virtual_memory().total / 2:
-            raise NeedsSparkError("A log too large for half of this machine's memory")
-
-    def partitions(self, n_tasks: int) -> int:
-        """Sail works on all partitions at once."""
-        return min(n_tasks, 2 * self._settings.n_cores)
+        if self._settings.engine == "auto" and n_bytes > self._settings.memory_mb << 20:
+            raise NeedsSparkError(TOO_LARGE)
 
     def table_at(self, path: str) -> DeltaTable:
         if re.match(r"[A-Za-z][\w+.-]+:/", path):

@@ -15,6 +15,7 @@ from justlearned.settings.spark import SparkSettings
 
 _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
 """While this is set, pyspark's functions build Spark Connect plans, as Sail needs."""
+TOO_LARGE = "A log of this size, unless you raise spark.memory,"
 _FOREVER = 2**31 - 1
 
 
@@ -82,8 +83,8 @@ def _start(settings: SparkSettings) -> Embedded:
 def _configuration(settings: SparkSettings) -> dict[str, str]:
     """Sail takes its settings from the environment."""
     chosen = {
-        "runtime.memory_pool.type": "fair",  # sorts spill to disk beyond their share
-        "runtime.memory_pool.fair.max_size": settings.memory_mb << 20,
+        "runtime.memory_pool.type": "greedy",
+        "runtime.memory_pool.greedy.max_size": settings.memory_mb << 20,
         "execution.default_parallelism": settings.n_cores,
         "spark.session_timeout_secs": _FOREVER,
         "parquet.compression": "snappy",

@@ -31,9 +31,6 @@ class SparkEngine(Engine):
     def require_room(self, n_bytes: float) -> None:
         """Spark holds only a few tasks in memory at once."""
 
-    def partitions(self, n_tasks: int) -> int:
-        return n_tasks
-
     def table_at(self, path: str) -> DeltaTable:
         return PathTable(self.spark, path)
 

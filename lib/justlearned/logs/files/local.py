@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from deltalake import DeltaTable
-from pyarrow import dataset
+from pyarrow import dataset, fs
 
 from justlearned.logs.files import text
 from justlearned.logs.files.head import Head, keeps_order, read_head, table_head
@@ -67,7 +67,9 @@ def _read_file(
 
 def _open_table(source: Source) -> dataset.FileSystemDataset:
     if source.kind == "delta":
-        return DeltaTable(Path(source.path).as_uri()).to_pyarrow_dataset()
+        # deltalake's own file system can abort the interpreter as it exits.
+        files = fs.SubTreeFileSystem(source.path, fs.LocalFileSystem())
+        return DeltaTable(Path(source.path).as_uri()).to_pyarrow_dataset(filesystem=files)
     table = dataset.dataset(source.path, partitioning="hive" * (source.kind != "parquet") or None)
     # Spark stores instants as INT96, which pyarrow takes for times with no zone.
     stored = next(table.get_fragments()).metadata.schema

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 
-from justlearned.engines.choice import engine_of
 from justlearned.logs import cells
 from justlearned.logs.choices.sample import Sample
 from justlearned.logs.columns import valid_text
@@ -52,7 +51,7 @@ def _local_feeds(
         return split((rows for number in numbers for rows in parts[number](positions)), positions)
 
     n_tasks = max(1, min(len(parts), 8), len(parts) // _PARTS_A_TASK)
-    numbers = spark.range(0, len(parts), 1, engine_of(spark).partitions(n_tasks))
+    numbers = spark.range(0, len(parts), 1, n_tasks)
     yield Feed(samples[0], [sample.source for sample in samples], numbers, read)
 
 
