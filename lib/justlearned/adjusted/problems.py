@@ -63,8 +63,6 @@ def judge_problems(sums: pd.DataFrame) -> pd.DataFrame:
 
 
 def _benjamini_hochberg(p_values: "pd.Series[float]") -> "pd.Series[float]":
-    if p_values.empty:
-        return p_values
-    from scipy.stats import false_discovery_control  # slow to import, and one task needs it
-
-    return pd.Series(false_discovery_control(p_values), p_values.index)
+    """Written out, since importing scipy.stats would take a tenth of a small run."""
+    falling = p_values.sort_values(ascending=False)
+    return (falling * len(falling) / np.arange(len(falling), 0, -1)).cummin()

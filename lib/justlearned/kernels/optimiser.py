@@ -1,4 +1,4 @@
-"""Fits each KC by bounded, damped Fisher scoring, from eight starting points at a time."""
+"""Fits each KC by bounded Fisher scoring and then BFGS, from eight starting points at once."""
 
 import math
 from typing import NamedTuple
@@ -26,6 +26,8 @@ TOLERANCE = 1e-4
 SMALL_TREE = 500
 ROUNDS = 2
 """Rounds of starts where local optima are common: with forgetting, and on a small tree."""
+_FISHER_PASSES = 8
+"""Where BKT is far from the truth, Fisher's curvature is too, and steps by it then crawl."""
 _STIFFNESS = 20.0
 """Of the error limit's penalty, for each answer. It leaves an excess of about 0.001."""
 
@@ -129,10 +131,12 @@ def _descend(
     """Go downhill from `points[1]`, leaving the best in `points[0]`."""
     best, trial, at_best, at_trial = points[0], points[1], derivatives[0], derivatives[1]
     lowest, damping, promised = spread(math.inf), spread(1.0), spread(0.0)
-    for _ in range(MOST_PASSES):
+    for n_passes in range(MOST_PASSES):
         loss = evaluate(tree, trial, objective, states, at_trial)
         if stiffness:
             loss += penalise_excess(trial, stiffness, at_trial)
+        if n_passes >= _FISHER_PASSES:
+            _update_curvature(best, trial, at_best, at_trial, states)
         better = loss < lowest
         as_promised = lowest - loss > 0.25 * promised
         damping *= where(as_promised, 0.25, where(better, 2.0, 8.0))
@@ -146,6 +150,36 @@ def _descend(
         if not promised > TOLERANCE:
             break
     return lowest, promised > TOLERANCE
+
+
+@compiled
+def _update_curvature(
+    best: Floats, trial: Floats, at_best: Floats, at_trial: Floats, expected: Floats
+) -> None:
+    """Correct the curvature by how the gradient changed from `best` to `trial`, and give it to
+    both. This is BFGS, with Powell's damping to keep the curvature positive."""
+    expected_along = seen_along = spread(0.0)
+    for i in range(N_PARAMETERS):
+        change = spread(0.0)
+        for j in range(N_PARAMETERS):
+            change += load(at_best, i * N_PARAMETERS + j) * (load(trial, j) - load(best, j))
+        store(expected, i, change)
+        step = load(trial, i) - load(best, i)
+        expected_along += step * change
+        seen_along += step * (load(at_trial, GRADIENT + i) - load(at_best, GRADIENT + i))
+    is_flat, moved = seen_along < 0.2 * expected_along, expected_along > 1e-12
+    trust = where(is_flat, 0.8 * expected_along / (expected_along - seen_along), 1.0)
+    seen_along = trust * seen_along + (1.0 - trust) * expected_along
+    for i in range(N_PARAMETERS):  # the trial's own curvature is not needed, so it lends its room
+        seen = load(at_trial, GRADIENT + i) - load(at_best, GRADIENT + i)
+        store(at_trial, i, trust * seen + (1.0 - trust) * load(expected, i))
+    for row in range(GRADIENT):
+        i, j = divmod(row, N_PARAMETERS)
+        gained = load(at_trial, i) * load(at_trial, j) / seen_along
+        lost = load(expected, i) * load(expected, j) / expected_along
+        store(at_best, row, load(at_best, row) + where(moved, gained - lost, 0.0))
+    for row in range(GRADIENT):
+        store(at_trial, row, load(at_best, row))
 
 
 @compiled
