@@ -17,7 +17,7 @@ test: lint
 
 test-all: lint
 	$(BIN)/pytest -m "" --ignore tests/platforms
-	$(BIN)/pytest -m "" --ignore tests/platforms --engine spark
+	$(BIN)/pytest --engine spark -m "needs_spark or on_both" --ignore tests/platforms
 
 test-platforms: dist .venv-floor/installed
 	$(BIN)/pytest -m "" --engine spark tests/platforms

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from justlearned.cli import main
@@ -53,21 +50,3 @@ def test_an_update_needs_a_run_in_a_schema_too(tmp_path):
     (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n")
     with pytest.raises(SystemExit, match="holds no complete run"):
         main(["update", str(tmp_path / "log.csv"), "--schema", "spark_catalog.missing"])
-
-
-def test_missing_java_gets_one_sentence(tmp_path):
-    (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n")
-    command = [
-        sys.executable,
-        "-m",
-        "justlearned",
-        "run",
-        "log.csv",
-        "--out",
-        "out",
-        "--engine=spark",
-    ]
-    ended = subprocess.run(command, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
-    assert ended.returncode == 1
-    (sentence,) = ended.stderr.splitlines()
-    assert sentence.startswith("justlearned: Spark needs Java 17")

@@ -30,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SystemExit(
             "\njustlearned: interrupted. The last complete run is unchanged."
         ) from None
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         message = _explain(error)
         if message is None or os.environ.get("JUSTLEARNED_DEBUG"):

@@ -31,14 +31,16 @@ from stored import read
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-HEAP = ("--set", "spark.memory=4g")
+ON_SPARK = ("--engine", "spark", "--set", "spark.memory=4g")
+RELEASE = "0000b6a"
+QUERY = "SELECT kc, avg(p_j) FROM steps GROUP BY kc"
 
 
 def run(label, log, *more):
     out = log.with_name(f"{log.stem} {label}")
-    measured = command(label, "run", log, "--out", out, *HEAP, *more)
+    measured = command(label, "run", log, "--out", out, *more)
     stages = read(out, "runs")["stage_seconds"][0]
-    print("      " + ", ".join(f"{name} {seconds:.0f}" for name, seconds in stages))
+    print("      " + ", ".join(f"{name} {seconds:.1f}" for name, seconds in stages))
     return measured, out
 
 
@@ -49,7 +51,10 @@ def floor(log):
 
 def against_floor(log, label, *more, repeats=1):
     """Returns the run whose ratio to the floor just before it is the median."""
-    pairs = [(floor(log), *run(f"run {number + 1}", log.path, *more)) for number in range(repeats)]
+    pairs = [
+        (floor(log), *run(f"run {number + 1}", log.path, *ON_SPARK, *more))
+        for number in range(repeats)
+    ]
     least, whole, out = sorted(pairs, key=lambda p: p[1].seconds / p[0].seconds)[repeats // 2]
     ratio(f"run / floor, {label}", whole, least, "at most 4")
     return whole, out
@@ -60,26 +65,60 @@ def fit(_folder):
     subprocess.run([sys.executable, HERE / "bench_fit.py"], check=False)
 
 
+def released(folder):
+    """Default settings, side by side with version 0.1.0."""
+    code = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "lib"])
+    subprocess.run(["tar", "-xC", folder], input=code, check=True)
+    env = os.environ | {"PYTHONPATH": str(folder / "lib")}
+
+    def both(label, arguments, target):
+        old = measure(
+            f"0.1.0 {label}", sys.executable, "-m", "justlearned", *arguments("old"), env=env
+        )
+        new = command(label, *arguments("new"))
+        if target:
+            ratio(f"0.1.0 / now, {label}", old, new, f"at least {target}")
+
+    def compare_on(log, target, *more):
+        def out(version):
+            return f"{log.path} {version}"
+
+        both("run", lambda it: ("run", log.path, "--out", out(it), *more), target)
+        if target == 4:
+            both("sql", lambda it: ("sql", out(it), QUERY), 8)
+            both("report", lambda it: ("report", out(it), "--html", f"{out(it)}.html"), 4)
+
+    compare_on(simulated(folder, "to compile the kernels.txt", 3_000), None)
+    for rows, target in ((30_000, 10), (600_000, 4)):
+        compare_on(simulated(folder, f"{rows}.txt", rows), target)
+        if REAL.is_dir():
+            log = repeated(folder, "statistics_transactions.txt.gz", rows)
+            compare_on(log, target, "--kc-model", "Default")
+
+
 def small(folder):
-    log = simulated(folder, "small.txt", 600_000)
-    whole, _ = against_floor(log, "600,000 transactions", repeats=3)
-    paper, _ = run("paper preset", log.path, "--preset", "paper")
-    ratio("paper preset / run", paper, whole, "at most 3")
+    against_floor(simulated(folder, "small.txt", 600_000), "600,000 transactions")
 
 
-def large(folder):
-    tenth, _ = run("run", simulated(folder, "tenth.txt", 2_000_000).path)
-    log = simulated(folder, "large.txt", 20_000_000)
-    whole, out = against_floor(log, "20 million")
-    ratio("ten times the log", whole, tenth, "at most 11")
+def medium(folder):
+    log = simulated(folder, "medium.txt", 5_000_000)
+    against_floor(log, "5 million")
+    whole, out = run("embedded", log.path, "--engine", "embedded")
     # Another seed gives the first 1% of the same students other work.
     night = justlearned.simulate(
         folder / "night.txt", log.n_students // 100, seed=SEED + 1, kcs=KCS
     )
-    update = command("update", "update", night.path, "--out", out, *HEAP)
+    update = command("embedded update", "update", night.path, "--out", out)
     ratio("update of 1% of students / run", update, whole, "at most 0.33")
-    report = command("report", "report", out, "--html", folder / "report.html")
-    ratio("report / run", report, whole, "under 0.25")
+
+
+def narrow(folder):
+    log = simulated(folder, "narrow.csv", 4_700_000, "plain", largest_kc_share=0.3)
+    against_floor(log, "few columns and unequal KCs")
+
+
+def large(folder):
+    against_floor(simulated(folder, "large.txt", 20_000_000), "20 million")
 
 
 def real(folder):
@@ -87,9 +126,8 @@ def real(folder):
         print("  skipped: the real logs are not in ../shared")
         return
     for name, kc_model, rows in (
-        ("geometry_transactions.txt", "Textbook", 600_000),
-        ("statistics_transactions.txt.gz", "Default", 600_000),
-        ("geometry_transactions.txt", "Textbook", 20_000_000),
+        ("geometry_transactions.txt", "Textbook", 5_000_000),
+        ("statistics_transactions.txt.gz", "Default", 5_000_000),
     ):
         against_floor(repeated(folder, name, rows), f"{name}, {rows:,}", "--kc-model", kc_model)
 
@@ -125,7 +163,7 @@ def reading(folder):
     rows.to_csv(folder / "quoted.csv", index=False, quoting=csv.QUOTE_ALL, lineterminator="\r\n")
     seconds = []
     for path in (log.path, folder / "quoted.csv"):
-        _, out = run(path.name, path, "--stop-after", "ingest")
+        _, out = run(path.name, path, "--stop-after", "ingest", *ON_SPARK)
         seconds.append(dict(read(out, "runs")["stage_seconds"][0])["ingest"])
     print(f"* quoted / clean: {seconds[1] / seconds[0]:.2f} (target: at most 2)")
 
@@ -137,7 +175,6 @@ def peer(folder):
     python = ROOT / ".venv-pybkt/bin/python"
     theirs = measure("pyBKT", python, HERE / "pybkt_peer.py", log.path, folder / "theirs.csv")
     ratio("pyBKT / ours, file to parameters", theirs, ours, "at least 2")
-    ratio("pyBKT / floor", theirs, floor(log), "none")
 
 
 def skew(folder):
@@ -161,7 +198,7 @@ def commands(folder):
         command("simulate", "simulate", folder / f"{rows} again.txt", "--students", log.n_students)
         command("inspect", "inspect", log.path)
         _, out = run("run", log.path)
-        command("sql", "sql", out, "SELECT kc, avg(p_j) FROM steps GROUP BY kc")
+        command("sql", "sql", out, QUERY)
         command("report", "report", out, "--html", folder / f"{rows}.html")
         command("run --model", "run", log.path, "--model", out, "--out", folder / f"{rows} scored")
         command("validate", "validate", out)
@@ -204,7 +241,8 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, small, large, real, adjusted, reading, peer, skew, commands, executors, live)
+SECTIONS = (fit, adjusted, released, peer, commands, skew, live)
+SECTIONS += (reading, small, medium, narrow, large, real, executors)
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

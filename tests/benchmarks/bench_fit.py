@@ -20,6 +20,7 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bkt_truth import NAMES, assist09, model_from, simulated, traced
+from justlearned import simulate
 from justlearned.bkt import fit_bkt, fit_bkt_tables
 from justlearned.bkt.lookup import Parameters
 from justlearned.settings import load_settings
@@ -134,12 +135,33 @@ def log_chances(log, p_correct):
 def plain_speed(log):
     print("Plain BKT, default settings (target: 30 times pyBKT)")
     log = log[["student_id", "kc", "correct"]]
-    for name, frame in {"the log": log, "ten times it": ten_times(log)}.items():
+    for name, frame in {
+        "the log": log,
+        "ten times it": ten_times(log),
+        **dict(long_logs()),
+    }.items():
         ours, theirs = warm_seconds(lambda frame=frame: fit_bkt(frame)), pybkt(frame)[0]
         text = f"{name}, {len(frame):,} steps: {ours:.3f} s against {theirs:.2f} s"
         report(f"{text}, {theirs / ours:.0f} times", theirs / ours >= 30)
     grid = warm_seconds(lambda: fit_bkt(log, load_settings("paper")), repeats=1)
     print(f"  the paper's grid: {grid:.1f} s")
+
+
+def long_logs():
+    """Simulated, with 258 KCs and sequences that are long and so all different."""
+    worlds = {
+        "long": {},
+        "long, gradual": {"gradual": True},
+        "long, no learning": {"learning": False},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, world in worlds.items():
+            size = {"students": 40, "kcs": 258, "steps_per_student": 20_000, "ability_sd": 1}
+            seed = np.random.default_rng().integers(10**6)
+            log = simulate(
+                Path(folder, f"{name}.csv"), format="answers", seed=int(seed), **size, **world
+            )
+            yield name, pd.read_csv(log.path).assign(kc=lambda it: pd.factorize(it["kc"])[0])
 
 
 def ten_times(log):

@@ -5,10 +5,13 @@ python functions.py RESULTS
 
 import sys
 import time
+from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 import justlearned
 from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
 from justlearned.stages.steps import find_steps
+from justlearned.tables.destination import Directory
 
 
 def timed(label, call):
@@ -19,9 +22,10 @@ def timed(label, call):
 
 
 def computed(frame):
-    return frame.localCheckpoint()
+    return Directory(staging.name).stage(frame, uuid4().hex, "frame")
 
 
+staging = TemporaryDirectory()
 out = sys.argv[1]
 timed("LiveDetector.load", lambda: justlearned.LiveDetector.load(out))
 results = timed("open_results", lambda: justlearned.open_results(out))
@@ -29,6 +33,6 @@ steps = timed("find_steps", lambda: computed(find_steps(results.table("transacti
 n_rows, settings = steps.count(), results.settings
 model = timed(
     "fit_knowledge",
-    lambda: fit_knowledge(steps, settings.bkt, n_rows, lambda _, frame: computed(frame)),
+    lambda: fit_knowledge(steps, settings.bkt, n_rows),
 )
 timed("trace_knowledge", lambda: computed(trace_knowledge(steps, model, settings, n_rows)))

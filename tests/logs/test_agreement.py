@@ -90,7 +90,11 @@ def test_one_log_gives_one_set_of_steps_or_one_refusal(spark, model, tmp_path, s
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"action_id": [1, 1, 2]}, "share an id"), ({"order": [1, 1, 1]}, "share an order")],
+    [
+        ({"action_id": [1, 1, 2]}, "share an id"),
+        ({"action_id": [1, 2, 1]}, "share an id"),
+        ({"order": [1, 1, 1]}, "share an order"),
+    ],
 )
 def test_all_three_refuse_ids_that_collide(spark, model, tmp_path, columns, message):
     frame = pd.DataFrame({"student_id": "s", "kc": "k", "correct": [0, 1, 1]} | columns)

@@ -10,6 +10,7 @@ from scipy import stats
 import justlearned
 from justlearned.errors import JustLearnedError
 from justlearned.tables.catalog import TABLES
+from justlearned.tables.steps import COMPARED_DETECTORS
 from stored import assert_same, figures, read, saved, versions
 
 
@@ -44,6 +45,9 @@ def test_the_figures_are_those_of_the_stored_scores(demo_run):
     label, score = steps["p_j_label"], steps["p_j_cv"]
     found, r0 = figures(demo_run.destination, "enhanced"), label.corr(steps["p_j_bkt"])
     assert found["r"] == pytest.approx(label.corr(score))
+    for model in COMPARED_DETECTORS:
+        own = figures(demo_run.destination, model)["r"]
+        assert own == pytest.approx(label.corr(steps[f"p_j_cv_{model}"]))
     assert found["r_low"] < found["r"] < found["r_high"]
     assert found["gain"] == pytest.approx((found["r"] ** 2 - r0**2) / (1 - r0**2))
     assert found["r_minus_bkt_only"] == pytest.approx(found["r"] - r0)
@@ -104,6 +108,14 @@ def test_a_small_log_gets_labels_says_why_it_stopped_and_leaves_nothing_stale(pl
     assert (steps["p_j_label"].count(), len(steps), len(read(out, "kc_params"))) == (4, 6, 1)
     assert steps[["p_j", "first_seconds", "help_last_5"]].isna().all().all()
     assert all(read(out, name).empty for name in ("curves", "metrics", "coefficients"))
+
+
+@pytest.mark.parametrize("stop", ["ingest", "bkt", "labels"])
+def test_a_run_that_stops_early_keeps_its_extra_columns(spark, tmp_path, stop):
+    (tmp_path / "log.csv").write_text("student_id,kc,correct,Kept\n" + "s,k,0,a\ns,k,1,a\n" * 3)
+    settings = {"input": {"keep": ["Kept"]}, "bkt": {"learn_by": "kept"}}
+    justlearned.run(tmp_path / "log.csv", tmp_path / "out", settings, stop_after=stop)
+    assert list(read(tmp_path / "out", "steps")["kept"]) == ["a"] * 6 * (stop == "labels")
 
 
 def test_a_bad_log_changes_nothing(plain_run, tmp_path):

@@ -97,27 +97,73 @@ def test_the_databricks_floor_versions(plain_log, log, plain_run, tmp_path):
     assert "new" in set(read(tmp_path / "out", "student_summary")["student_id"])
 
 
-def test_installs_from_the_wheel_and_from_git_run_outside_the_checkout(log, plain_run, tmp_path):
+def test_installs_with_no_java_run_every_command_outside_the_checkout(
+    plain_log, log, plain_run, tmp_path
+):
     call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     pip, command = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/justlearned"
+    night = saved(plain_log.head(99).assign(student_id="new"), tmp_path / "night.csv")
     (wheel,) = DIST.glob("*.whl")
-    for name, source in {"wheel": wheel.as_uri(), "git": f"git+file://localhost{ROOT}"}.items():
-        call(pip, "install", f"justlearned[spark] @ {source}", cwd=tmp_path)
-        call(command, "run", log, "--out", name, cwd=tmp_path)
-        call(command, "report", name, "--html", f"{name}.html", cwd=tmp_path)
-        assert_same(tmp_path / name, plain_run)
+    for out, source in {"wheel": wheel.as_uri(), "git": f"git+file://localhost{ROOT}"}.items():
+        call(pip, "install", f"justlearned[embedded] @ {source}", cwd=tmp_path)
+        assert not list(tmp_path.glob("venv/**/*.jar"))
+
+        def without_java(*arguments):
+            return call(command, *arguments, cwd=tmp_path, env={"PATH": ""})
+
+        without_java("simulate", f"{out}.txt", "--students", "5")
+        without_java("inspect", log, "--set", "input.where=attempt < 9")
+        without_java("run", log, "--out", out)
+        assert_same(tmp_path / out, plain_run)
+        without_java("update", night, "--out", out)
+        without_java("validate", out)
+        without_java("compare", out)
+        without_java("report", out, "--html", f"{out}.html")
+        assert "91" in without_java("sql", out, "SELECT count(*) FROM student_summary")
         call(pip, "uninstall", "--yes", "justlearned", cwd=tmp_path)
 
+    call(
+        pip,
+        "install",
+        f"justlearned[embedded] @ {wheel.as_uri()}",
+        "nbclient",
+        "ipykernel",
+        cwd=tmp_path,
+    )
+    for notebook in ROOT.glob("notebooks/*.ipynb"):
+        copy, env = (
+            shutil.copy(notebook, tmp_path),
+            {"PATH": str(pip.parent), "HOME": str(tmp_path)},
+        )
+        call(pip.with_name("jupyter-execute"), copy, cwd=tmp_path, env=env)
 
-def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(log, plain_run, tmp_path):
+
+def test_the_spark_install_runs_on_both_engines(log, plain_run, tmp_path):
+    call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    (wheel,) = DIST.glob("*.whl")
+    call(
+        tmp_path / "venv/bin/pip", "install", f"justlearned[spark] @ {wheel.as_uri()}", cwd=tmp_path
+    )
+    for engine in ("auto", "spark"):
+        line = (tmp_path / "venv/bin/justlearned", "run", log, "--out", engine, "--engine", engine)
+        assert ("Engine: Spark" in call(*line, cwd=tmp_path)) == (engine == "spark")
+        assert_same(tmp_path / engine, plain_run)
+
+
+@pytest.mark.parametrize("engine", ["embedded", "spark"])
+def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(
+    log, plain_run, tmp_path, engine
+):
     out = shutil.copytree(plain_run, tmp_path / "out")
-    line = [sys.executable, "-m", "justlearned", "run", log, "--out", out]
+    line = [sys.executable, "-m", "justlearned", "run", log, "--out", out, "--engine", engine]
     driver = start_until("ingest ...", [*line, "--preset", "paper"], tmp_path, environment())
+    driver.suspend()
     with pytest.raises(justlearned.JustLearnedError, match=f"process {driver.pid}"):
         justlearned.run(log, out)
+    driver.resume()
     assert any("publish ..." in progress for progress in driver.stdout)
     while len(list(out.glob("*/_delta_log/*1.json"))) < 4:
-        time.sleep(0.02)
+        time.sleep(0.002)
     clusters.kill_tree(driver)
 
     survivor = justlearned.open_results(out)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,19 +8,29 @@ from pyspark.ml.regression import GBTRegressor, LinearRegression
 from pyspark.sql import functions as F
 
 import justlearned
-from justlearned.detector.designs import BKT_COLUMNS
+from justlearned.detector.designs import BASES, BKT_COLUMNS
 from justlearned.detector.scorers import load_scorers
 from justlearned.engines.choice import engine_of
 from justlearned.features.catalog import available_features
 from justlearned.kernels.moments import Moments
+from justlearned.kernels.ridge import choose_penalty
 from justlearned.kernels.trees import sum_of_trees
+from justlearned.pipeline.models import load_model
+from justlearned.settings import layered
 from justlearned.settings.detector import DetectorSettings, FeatureSettings
+from justlearned.stages.detector import score_training_steps
 from justlearned.stages.detector.boosting import parse_trees
+from justlearned.stages.detector.context import fit_context, in_context
 from justlearned.stages.detector.context_labels import add_guess_slip_labels
+from justlearned.stages.detector.folds import Folds, with_folds
 from justlearned.stages.detector.inputs import find_inputs
-from justlearned.stages.detector.problem_effects import fit_problem_effects
+from justlearned.stages.detector.problem_effects import add_problem_effects, fit_problem_effects
 from justlearned.stages.detector.training import train_detectors
+from justlearned.stages.features.windows import KEY
+from justlearned.stages.workspace import Workspace
+from log_reading import materialize
 from regression_cases import regression_case
+from stored import HELD_OUT
 
 
 def for_mllib(spark, rows, weights):
@@ -69,6 +81,47 @@ def test_a_fold_model_owes_nothing_to_its_held_out_students(plain_run):
     assert before[0]["enhanced"].abs().max() > 0.01
     pd.testing.assert_series_equal(before[0], after[0], rtol=1e-6)
     assert not np.allclose(before[1]["enhanced"], after[1]["enhanced"])
+
+
+@pytest.mark.needs_spark
+def test_the_default_detector_is_mllibs_own_fit_to_all_the_steps(plain_run):
+    """MLlib gets every labelled step, and the ridge penalty as a few rows more."""
+    results = justlearned.open_results(plain_run)
+    model = load_model(results)
+    stored = model.scorers["enhanced", None]
+    steps = add_problem_effects(results.table("steps"), model.lookups["problem_effects"])
+    labelled = steps.where("p_j_label IS NOT NULL").toPandas()
+    design, columns = stored.design, labelled[list(stored.design.columns)].to_numpy(float)
+    target = design.target(columns, labelled["p_j_label"].to_numpy())
+    rows = np.column_stack([design.terms(columns), target])
+
+    folds = [Moments.of(rows[labelled["fold"] == fold]) for fold in range(6)]
+    sizes, directions = np.linalg.eigh(choose_penalty(folds, len(BASES)))
+    imagined = np.pad((directions * np.sqrt(sizes.clip(0))).T, [(0, 0), (0, 1)])
+    frame = for_mllib(results.spark, np.vstack([rows, imagined]), 1.0)
+    whole = LinearRegression(solver="normal", fitIntercept=False).fit(frame)
+    assert np.abs(stored.weights).max() > 0.01
+    np.testing.assert_allclose(stored.weights, whole.coefficients.toArray(), atol=1e-7)
+
+
+def test_a_contextual_held_out_score_owes_nothing_to_its_folds_labels(plain_run):
+    results, workspace = justlearned.open_results(plain_run), Workspace(1, materialize)
+    model, steps = load_model(results), results.table("steps").drop("p_j", *HELD_OUT)
+    model = replace(model, settings=layered({"bkt": {"contextual": "learn"}}))
+    folds = Folds.of(steps, model.settings.detector, workspace)
+    other = with_folds(steps, folds.assignment).withColumn(
+        "p_j_label", F.expr("if(fold = 0, p_j_label / 9, p_j_label)")
+    )
+
+    def scores(training):
+        fitted = fit_context(training, model)
+        traced = in_context(steps, fitted, workspace)
+        scored = score_training_steps(steps, traced, folds, fitted, workspace).where("fold = 0")
+        return scored.toPandas().set_index(KEY).sort_index()
+
+    before, after = scores(steps), scores(other.drop("fold"))
+    assert (before["p_j"] - after["p_j"]).abs().max() > 0.01
+    pd.testing.assert_frame_equal(before[HELD_OUT], after[HELD_OUT], atol=1e-9)
 
 
 def test_guess_and_slip_labels_worked_by_hand(spark):

@@ -1,4 +1,5 @@
 import pytest
+from scipy.stats import false_discovery_control
 
 from adjusted_runs import problems_of, simulated_steps, traced
 from justlearned.stages.curves import problems
@@ -23,6 +24,8 @@ def test_a_planted_problem_is_found_in_a_kc_that_is_split(spark, tmp_path, monke
     assert planted.problem == "P1-1"
     assert planted.effect == pytest.approx(unsplit["effect"], abs=0.05)
     assert planted.standard_error == pytest.approx(unsplit["standard_error"], rel=0.25)
+    tested = summary.dropna(subset="p_value")
+    assert list(tested["q_value"]) == pytest.approx(false_discovery_control(tested["p_value"]))
     counted = steps.groupby("problem")["student_id"].agg(["nunique", "size"])
     reported = summary.set_index("problem").sort_index()[["n_students", "n_steps"]]
     assert reported.to_numpy().tolist() == counted.to_numpy().tolist()

@@ -31,6 +31,12 @@ def engine_of(spark: SparkSession) -> Engine:
     return EmbeddedEngine(spark) if running and running.spark is spark else SparkEngine(spark)
 
 
+def current(spark: SparkSession) -> SparkSession:
+    """The same session, or Spark's if this is the embedded one and has since given way to it."""
+    is_embedded = isinstance(engine_of(spark), EmbeddedEngine)
+    return (SparkSession.getActiveSession() or spark) if is_embedded else spark
+
+
 @dataclass(frozen=True)
 class EngineChoice:
     settings: SparkSettings

@@ -16,10 +16,7 @@ def admit(student: Data, action: Data, duplicates: str | None) -> bool:
     now = {"place": place, "id": action["action_id"], "kcs": action["kcs"]}
     now["answer"], last = [action["outcome"], action["problem"]], student["last"]
     if last and place and place < last["place"]:
-        raise JustLearnedError(
-            f"This action of student {action['student_id']} is out of order: it comes before "
-            "one already seen. Restore an earlier state and replay, or leave it to `update`."
-        )
+        raise _out_of_order(action)
     if last and last["id"] is not None and last["id"] == now["id"]:
         is_repeat = "undo" not in last or set(action["kcs"]) <= set(last["kcs"])
         if not duplicates:
@@ -28,11 +25,26 @@ def admit(student: Data, action: Data, duplicates: str | None) -> bool:
             return False
         _take_back(student, action)
         now["kcs"] = action["kcs"]
+    elif earlier := student.get("ids", {}).get(now["id"]):
+        if not duplicates:
+            _refuse_doubtful_copy(earlier, now, CLOCK_SLACK if action["time"] else 0, True)
+        if not set(action["kcs"]) <= set(earlier["kcs"]):
+            raise _out_of_order(action)
+        return False
     elif last and action["is_id_made"] and (place, now["kcs"]) == (last["place"], last["kcs"]):
         now["is_tied"] = True
+    if now["id"] is not None and not action["is_id_made"]:  # a made id recurs only in order
+        student.setdefault("ids", {})[now["id"]] = dict(now)
     student["last"] = now
     student["n_actions"] += 1
     return True
+
+
+def _out_of_order(action: Data) -> JustLearnedError:
+    return JustLearnedError(
+        f"This action of student {action['student_id']} is out of order: it comes before "
+        "one already seen. Restore an earlier state and replay, or leave it to `update`."
+    )
 
 
 def _refuse_doubtful_copy(last: Data, now: Data, slack: float, is_repeat: bool) -> None:

@@ -7,19 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from justlearned.kernels.arrays import Floats, Indices
+from justlearned.kernels.arrays import Floats
 from justlearned.tables.declaration import Table, arrow_type
-
-
-def codes(rows: pa.Table, *names: str) -> Indices:
-    """A number from 0 for each row, equal where the rows agree in these columns."""
-    combined = np.zeros(len(rows), np.int64)
-    for name in names:
-        encoded = rows[name].combine_chunks().dictionary_encode()
-        combined = combined * len(encoded.dictionary) + encoded.indices.to_numpy()
-    if len(names) == 1:
-        return combined
-    return np.asarray(pa.array(combined).dictionary_encode().indices, np.int64)
 
 
 def floats(rows: pa.Table, name: str) -> Floats:

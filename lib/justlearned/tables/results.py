@@ -6,6 +6,7 @@ from functools import cached_property
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from justlearned.engines.choice import current
 from justlearned.engines.engine import NotDeltaError
 from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, stored_settings
@@ -18,7 +19,7 @@ from justlearned.tables.runs import RUNS, Run, require_known_format, version_lef
 
 class Results:
     def __init__(self, spark: SparkSession, destination: Destination, run: Run) -> None:
-        self.spark, self.destination, self.run = spark, destination, run
+        self._spark, self.destination, self.run = spark, destination, run
         self._versions: dict[str, tuple[int, int]] = {}
 
     @classmethod
@@ -42,6 +43,10 @@ class Results:
             return None
         require_known_format(last[0]["format_version"], str(destination))
         return cls(spark, destination, Run(**last[0].asDict()))
+
+    @property
+    def spark(self) -> SparkSession:
+        return current(self._spark)
 
     @property
     def names(self) -> list[str]:

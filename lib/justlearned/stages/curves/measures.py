@@ -8,8 +8,9 @@ from pyspark.sql import DataFrame
 
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.shapes import MEASURES, SHAPES, ShapeRules, measure_shapes
+from justlearned.logs.columns import encoded, joint_codes
 from justlearned.settings.curves import CurveSettings
-from justlearned.stages.arrow import codes, floats, rows_of
+from justlearned.stages.arrow import floats, rows_of
 from justlearned.stages.curves.status import mastery_of, status_of
 from justlearned.stages.workspace import Workspace
 from justlearned.tables.curves import CURVES
@@ -33,7 +34,7 @@ def measure_curves(
 
 def measure_bucket(steps: pa.Table, settings: CurveSettings, scored_by: str) -> pa.Table:
     """The curves of some whole students, whose steps may come in any order."""
-    curve = codes(steps, "student_id", "kc")
+    curve = joint_codes(*(encoded(steps[name]).codes for name in CURVES.key))
     order = np.lexsort((steps["opportunity"].to_numpy(), curve))
     bounds = np.append(0, np.cumsum(np.bincount(curve)))
     first, last = bounds[:-1], bounds[1:] - 1

@@ -1,0 +1,33 @@
+import pytest
+from deltalake import DeltaTable
+
+from justlearned.engines.choice import engine_of
+
+pytestmark = pytest.mark.needs_embedded
+
+
+@pytest.mark.parametrize("name", ["plain", "a b é", "100%20#?", "[a]{b,c}*^"])
+def test_any_folder_keeps_its_versions_and_a_vacuum_only_the_latest(spark, tmp_path, name):
+    folder, plain = tmp_path / name / "table", tmp_path / "moved"
+    table = engine_of(spark).table_at(str(folder))
+    assert table.schema() is None
+    table.write(spark.range(3), "first")
+    table.write(spark.range(2).selectExpr("id", "'x' AS more"), "second", append=True)
+    assert table.read().where("more IS NULL").count() == table.read(0).count() == 3
+    table.write(spark.range(1), "third")
+    assert list(table.history().values())[-1] == "third"
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+    DeltaTable(folder.rename(plain)).alter.set_table_properties(
+        {"delta.deletedFileRetentionDuration": "interval 0 seconds"}
+    )
+    plain.rename(folder)
+    table.vacuum()
+    assert len(list(folder.glob("*.parquet"))) == table.read().count() == 1
+
+
+def test_a_turn_is_taken_once(spark, tmp_path):
+    table = engine_of(spark).table_at(str(tmp_path))
+    for turn, n_rows in ((1, 1), (2, 2), (2, 3), (1, 4)):
+        table.write_turn(spark.range(n_rows), turn)
+    assert table.read().count() == 2
