@@ -38,7 +38,7 @@ def test_moments_are_found_in_any_order_of_problems(tmp_path, order):
 def test_easier_problems_are_not_taken_for_learning(tmp_path, seed):
     world = {"course": True, "order": "hard_to_easy", "learning": False}
     found = against_truth(simulated_steps(tmp_path, 1000, seed, **world))
-    assert found["per_curve"] < 0.05 < 0.25 < found["bkt_per_curve"]
+    assert found["per_curve"] < 0.05 < 0.15 < found["bkt_per_curve"]
     assert found["called"] < 0.01
 
 

@@ -8,7 +8,6 @@ from deltalake import write_deltalake
 from pyarrow import parquet
 
 from justlearned.cli import main
-from justlearned.engines.engine import NeedsSparkError
 from justlearned.errors import JustLearnedError
 from justlearned.tables.exports import as_text, write_csv, write_parquet
 from justlearned.tables.queries import query
@@ -54,11 +53,21 @@ def test_rows_are_compared_by_position(demo_run):
         "SELECT * EXCEPT (kc) FROM curves",
         "SELECT area AS half, half * 2 FROM curves",
         "SELECT * FROM curves WHERE (kc, abs(area)) = (kc, peak_height)",
+        "SELECT kc, count(*) FROM curves GROUP BY ALL",
+        "SELECT kc FROM steps GROUP BY kc ORDER BY avg(correct)",
+        "SELECT kc, avg(correct) FROM steps GROUP BY kc ORDER BY count(*)",
+        "SELECT kc FROM curves INTERSECT ALL SELECT kc FROM steps",
+        "SELECT timestampdiff(DAY, min(time), max(time)) FROM steps",
     ],
 )
 def test_what_only_spark_can_answer_says_so(demo_run, text):
-    with pytest.raises(NeedsSparkError, match="--engine spark"):
-        query(demo_run, text)
+    with pytest.raises(SystemExit, match="Use --engine spark"):
+        main(["sql", str(demo_run.destination), text, "--engine=embedded"])
+
+
+def test_dividing_by_zero_gets_a_remedy(demo_run):
+    with pytest.raises(SystemExit, match="nullif"):
+        main(["sql", str(demo_run.destination), "SELECT 1 / correct FROM steps"])
 
 
 def test_tables_can_be_listed_and_described(demo_run):
@@ -130,6 +139,20 @@ def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):
     shown = as_text(awkward, 20)
     assert "\x1b" not in shown
     assert len(shown.splitlines()) == len(NAMES) + 4
+
+
+@pytest.mark.on_both
+@pytest.mark.parametrize("value", ["left(string(id), 9)", "named_struct('n', id)", "id * 2"])
+def test_many_rows_keep_their_order(demo_run, tmp_path, value):
+    demo_run.spark.range(0, 50_000, 1, 3).createOrReplaceTempView("many")
+    rows = query(demo_run, f"SELECT {value} FROM many ORDER BY -id")
+    write_csv(rows, tmp_path / "out.csv")
+    shown = as_text(rows, 50_000).splitlines()[2:-2]
+    in_csv = (tmp_path / "out.csv").read_text().splitlines()[1:]
+    for lines in (shown, in_csv, rows.toArrow()[0].to_pylist()):
+        numbers = [int(re.findall(r"\d+", str(line))[-1]) for line in lines]
+        assert numbers == sorted(set(numbers), reverse=True)
+        assert len(numbers) == 50_000
 
 
 def test_no_rows_still_give_a_header(spark, tmp_path):

@@ -1,14 +1,12 @@
 """The engines give the same tables, and either continues the other's. This process has Spark."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import justlearned
+from engine_runs import embedded
 from justlearned.cli import main
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import destination_of
@@ -17,12 +15,6 @@ from stored import assert_same, read, saved, versions
 
 pytestmark = pytest.mark.needs_spark
 COLUMNS = Path(__file__).parents[2] / "conf/columns"
-
-
-def embedded(*arguments, check=True):
-    env = {key: value for key, value in os.environ.items() if not key.startswith("PYSPARK")}
-    line = [sys.executable, "-m", "justlearned", *map(str, arguments), "--engine=embedded"]
-    return subprocess.run(line, env=env, capture_output=True, text=True, check=check)
 
 
 def assert_agree(folder, other):

@@ -1,13 +1,16 @@
 """Which engine a command gets. Each case has a process of its own."""
 
-import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
+from deltalake import DeltaTable
 
 import justlearned
+from engine_runs import without_spark
 from justlearned.engines.engine import NeedsSparkError
 from justlearned.engines.failures import explain
 from justlearned.engines.spark.session import why_not_started
@@ -69,6 +72,26 @@ def test_a_log_past_the_memory_goes_to_spark_unless_embedded_was_asked_for(
         justlearned.run([], f"file:{out}", EMBEDDED)
 
 
+def test_ctrl_c_ends_a_run_at_once_and_frees_its_lease(plain_run, tmp_path):
+    out = shutil.copytree(plain_run, tmp_path / "out")
+    line = [sys.executable, "-m", "justlearned", "run", "--out", out]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as run:
+        assert any("labels and features ..." in progress for progress in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert run.wait(timeout=30) == 1
+        assert run.stderr.read().strip().endswith("The last complete run is unchanged.")
+    assert DeltaTable(out / "justlearned_lease").version() == 3
+    assert versions(out) == versions(plain_run)
+
+
+@pytest.mark.needs_embedded
+def test_the_engine_outlives_an_interrupted_notebook_cell(spark):
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    time.sleep(0.3)
+    assert spark.range(3).count() == 3
+
+
 def test_the_embedded_engine_keeps_to_its_memory(tmp_path):
     justlearned.simulate(tmp_path / "large.txt", 300)
     limit = ("--engine=embedded", "--set", "spark.memory=1m")
@@ -95,7 +118,7 @@ second = justlearned.run({str(plain_run.parent / "log.csv")!r}, "second", booste
 write_report(first, "report.html")
 print(first.run.summary[-1], second.run.summary[-1], steps.count() == second.table("steps").count())
 """
-    env = {key: value for key, value in os.environ.items() if not key.startswith("PYSPARK")}
+    env = without_spark()
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=env)
     assert printed.split()[1::4] == [b"embedded", b"Spark"]
     assert printed.split()[-1] == b"True"

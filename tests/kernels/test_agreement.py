@@ -10,6 +10,11 @@ def z_of(*values):
     return difference_z(*(np.array([value], float) for value in values))[0]
 
 
+def test_there_is_no_gain_over_a_perfect_baseline():
+    gains = gain(np.array([0.5, 0.8]), np.array([1 - 1e-9, 0.6]))
+    np.testing.assert_allclose(gains, [np.nan, 0.28 / 0.64])
+
+
 def test_hotellings_t_worked_by_hand():
     # t = 0.2 sqrt(20 * 1.5 / (2 * (1 - .36 - .16 - .25 + .24))) = 1.12987
     assert z_of(0.6, 0.4, 0.5, 23) == pytest.approx(stats.norm.isf(stats.t.sf(1.12987, 20)), 1e-5)

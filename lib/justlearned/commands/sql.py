@@ -19,13 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from justlearned.tables.exports import as_text, write_csv, write_parquet
-    from justlearned.tables.queries import query
+    from justlearned.tables.queries import explaining, query
+    from justlearned.tables.results import Results
 
     if not 1 <= args.rows <= 1_000_000:
         raise JustLearnedError("--rows takes 1 to 1000000. For more, use --csv or --parquet.")
-    rows = with_results(args, lambda results: query(results, args.query))
-    if path := args.csv or args.parquet:
-        n_rows = (write_csv if args.csv else write_parquet)(rows, path)
-        print(f"Rows written to {path}: {n_rows:,}.")
-    else:
-        print(as_text(rows, args.rows))
+
+    def answer(results: Results) -> str:
+        rows = query(results, args.query)
+        with explaining(results, args.query):
+            if path := args.csv or args.parquet:
+                n_rows = (write_csv if args.csv else write_parquet)(rows, path)
+                return f"Rows written to {path}: {n_rows:,}."
+            return as_text(rows, args.rows)
+
+    print(with_results(args, answer))

@@ -92,8 +92,8 @@ class Engine(ABC):
     def remove_folder(self, path: str) -> None: ...
 
     @abstractmethod
-    def query(self, text: str) -> DataFrame:
-        """A user's query in Spark SQL."""
+    def in_dialect(self, sql: str) -> str:
+        """A user's Spark SQL, as this engine needs it in order to give Spark's answer."""
 
     @abstractmethod
     def stream(self, frame: DataFrame) -> Iterator[pa.Table]:

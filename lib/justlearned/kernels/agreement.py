@@ -45,8 +45,9 @@ def _spread(n: Floats, total: Floats, squares: Floats) -> Floats:
 
 
 def gain(r: Floats, baseline_r: Floats) -> Floats:
-    """The share of the variance left by the baseline that the model explains."""
-    return (r**2 - baseline_r**2) / (1 - baseline_r**2)
+    """The share of the variance left by the baseline that the model explains, or NaN."""
+    left = 1 - baseline_r**2
+    return (r**2 - baseline_r**2) / np.where(left > 1e-4, left, np.nan)
 
 
 def resamples(n_sets: int, seed: int) -> Floats:

@@ -1,5 +1,6 @@
 """A query's rows as a table for the terminal, or as one CSV or Parquet file of any size."""
 
+import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -7,9 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, BinaryType, MapType, StructField, StructType
+from pyspark.sql import DataFrame
 
 from justlearned.drafts import draft_of
 from justlearned.engines.choice import engine_of
@@ -20,7 +19,7 @@ _FORMULA = r"^([\s\p{Z}]*[=+\-@]|[\t\r])"
 
 def as_text(frame: DataFrame, most_rows: int) -> str:
     """The first rows in aligned columns, and a line that says whether there are more."""
-    rows = _wall_clock(_flat(frame).limit(most_rows + 1).toArrow())
+    rows = _wall_clock(_flat(_numbered(frame).limit(most_rows + 1).toArrow()))
     shown = rows.slice(0, most_rows)
     columns = map(_aligned, frame.columns, shown.columns)
     lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
@@ -36,7 +35,7 @@ def write_csv(frame: DataFrame, path: Path) -> int:
     header = _defused(pa.array(frame.columns)).to_pylist()
     n_rows = 0
     with draft_of(path) as draft, pa.output_stream(draft) as stream:
-        for number, part in enumerate(_parts(_flat(frame))):
+        for number, part in enumerate(map(_flat, _parts(frame))):
             safe = pa.table([_defused(column) for column in _wall_clock(part).columns], header)
             csv.write_csv(safe, stream, csv.WriteOptions(include_header=number == 0))
             n_rows += len(part)
@@ -49,29 +48,42 @@ def write_parquet(frame: DataFrame, path: Path) -> int:
     schema, n_rows = next(parts).schema, 0
     with draft_of(path) as draft, parquet.ParquetWriter(draft, schema) as writer:
         for part in parts:
-            writer.write_table(part.cast(schema))
+            writer.write_table(part)
             n_rows += len(part)
     return n_rows
 
 
 def _parts(frame: DataFrame) -> Iterator[pa.Table]:
     """An empty table, then all the rows in order, with one part at a time in memory."""
-    numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+    numbered = _numbered(frame)
     empty = numbered.limit(0).toArrow()
     for part in chain([empty], engine_of(frame.sparkSession).stream(numbered)):
-        yield part.rename_columns(frame.columns)
+        yield part.cast(empty.schema).rename_columns(frame.columns)
 
 
-def _flat(frame: DataFrame) -> DataFrame:
-    """Columns named by place, since a query may repeat a name, with nested values as JSON."""
-    numbered = frame.toDF(*map(str, range(len(frame.columns))))
-    return numbered.select(*(_flat_column(field).alias(field.name) for field in numbered.schema))
+def _numbered(frame: DataFrame) -> DataFrame:
+    """Columns named by place, since a query may repeat a name."""
+    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
 
 
-def _flat_column(field: StructField) -> Column:
-    if isinstance(field.dataType, ArrayType | MapType | StructType):
-        return F.to_json(field.name)
-    return F.hex(field.name) if isinstance(field.dataType, BinaryType) else F.col(field.name)
+def _flat(rows: pa.Table) -> pa.Table:
+    """With nested values as JSON, and bytes in hex. In an engine, that could undo an ORDER BY."""
+
+    def flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        if not (pa.types.is_nested(column.type) or column.type in (pa.binary(), pa.large_binary())):
+            return column
+        values = column.to_pylist()
+        if pa.types.is_map(column.type):
+            values = [None if pairs is None else dict(pairs) for pairs in values]
+        return pa.array([None if it is None else _as_json(it) for it in values], pa.string())
+
+    return pa.table([*map(flat, rows.columns)], rows.column_names)
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.hex().upper()
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,13 +1,15 @@
 """Read-only SQL over a run's tables, by their names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from justlearned.engines.choice import engine_of
+from justlearned.engines.engine import NeedsSparkError
 from justlearned.errors import JustLearnedError
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.frames import EXTRA_MEANING
@@ -43,30 +45,43 @@ def query(results: Results, text: str) -> DataFrame:
         raise JustLearnedError(_READ_ONLY)
     # Opening a Delta table takes Spark a second, so open only those that the query may mean.
     create_views(results, {it for it in re.findall(r"\w+", text) if it.lower() in results.names})
-    engine = engine_of(spark)
-    try:
+    with explaining(results, text):
+        sql = engine_of(spark).in_dialect(text)
         # Only a query can stand inside brackets, so this refuses every other statement.
-        engine.query(f"SELECT 1 FROM (\n{text}\n) AS query").columns  # noqa: B018
-        return engine.query(text)
-    except PySparkException as error:
+        spark.sql(f"SELECT 1 FROM (\n{sql}\n) AS query").columns  # noqa: B018
+        return spark.sql(sql)
+
+
+@contextmanager
+def explaining(results: Results, text: str) -> Iterator[None]:
+    """Turns the query's errors into messages. Some come only when its rows are fetched."""
+    try:
+        yield
+    except (PySparkException, NeedsSparkError) as error:
+        if _WRITES.search(text):
+            raise JustLearnedError(_READ_ONLY) from None
+        if isinstance(error, NeedsSparkError):
+            raise
         raise JustLearnedError(_explained(str(error), text, results)) from None
 
 
 def _explained(error: str, text: str, results: Results) -> str:
     cause = re.split(r"\s*(?:SQLSTATE|\n| expected )", error.strip())[0]
-    cause = re.sub(r"^.*?\[[A-Z_.]+\] ", "", cause).rstrip(".;")
+    cause = re.sub(r"^.*?\[[A-Z_.]+\] ", "", cause)[:300].rstrip(".;")
     if "TABLE_OR_VIEW_NOT_FOUND" in error:
         return f"{cause.partition('. ')[0]}. The tables are: {', '.join(results.names)}."
-    if _WRITES.search(text):
-        return _READ_ONLY
-    if names := re.findall(r'Identifier\("(.*?)"\)', cause):
-        cause = f"There is no column {'.'.join(names)}"
+    if re.search("(divide|division) by zero", error, re.IGNORECASE):
+        return "The query divides by zero. Write a / nullif(b, 0) to get null there."
+    names = re.findall(r'Identifier\("(.*?)"\)', cause)
+    if names:
         columns = {name for table in TABLES.values() for name in table.names}
-        cause += "".join(f", but there is {it}" for it in get_close_matches(names[-1], columns, 1))
-    # A name that occurs twice may be an alias, which only Spark lets the same SELECT read.
-    if not names or text.count(names[-1]) > 1:
-        doubt = f"The embedded engine cannot run this query: {cause}. If it is right, it"
+        near = "".join(f", but there is {it}" for it in get_close_matches(names[-1], columns, 1))
+        cause = f"There is no column {'.'.join(names)}{near}"
+    elif re.search('No field named .*"#|AggregateFunction', cause):
+        cause = "It can order by an aggregate only under a name from the SELECT"
+    # Only Spark knows GROUP BY ALL, and lets a SELECT read its own aliases, which occur twice.
+    if not names or names[-1].lower() == "all" or text.count(names[-1]) > 1:
+        doubt = f"The embedded engine cannot run this query. {cause}. As it stands, the query"
         engine_of(results.spark).require_spark(doubt)
-    if "PARSE_" in error:
-        return f"{cause}. {_READ_ONLY}"
-    return f"{cause}. `DESCRIBE name` lists a table's columns."
+    remedy = _READ_ONLY if "PARSE_" in error else "`DESCRIBE name` lists a table's columns."
+    return f"{cause}. {remedy}"

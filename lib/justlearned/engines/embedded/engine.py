@@ -11,7 +11,7 @@ from typing import Any, cast
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from justlearned.engines.embedded.dialect import by_position
+from justlearned.engines.embedded.dialect import for_sail, require_tested
 from justlearned.engines.embedded.session import TOO_LARGE, running
 from justlearned.engines.embedded.tables import LocalTable, read_parquet, write_parquet
 from justlearned.engines.engine import DeltaTable, Engine, NeedsSparkError
@@ -56,8 +56,9 @@ class EmbeddedEngine(Engine):
     def remove_folder(self, path: str) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
-    def query(self, text: str) -> DataFrame:
-        return self.spark.sql(by_position(text))
+    def in_dialect(self, sql: str) -> str:
+        require_tested(reworded := for_sail(sql))
+        return reworded
 
     def stream(self, frame: DataFrame) -> Iterator[pa.Table]:
         """As `toLocalIterator` does it, but without making Python rows."""

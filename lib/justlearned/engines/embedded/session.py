@@ -1,8 +1,10 @@
 """Starts Sail in this process, once, and connects to it."""
 
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ctypes import PYFUNCTYPE, c_int, c_void_p, pythonapi
 from dataclasses import dataclass
 from typing import Any, cast
 from unittest import mock
@@ -17,6 +19,9 @@ _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
 """While this is set, pyspark's functions build Spark Connect plans, as Sail needs."""
 TOO_LARGE = "A log of this size, unless you raise spark.memory,"
 _FOREVER = 2**31 - 1
+# Unlike those of the `signal` module, these work on any thread.
+_get_handler = PYFUNCTYPE(c_void_p, c_int)(("PyOS_getsig", pythonapi))
+_set_handler = PYFUNCTYPE(c_void_p, c_int, c_void_p)(("PyOS_setsig", pythonapi))
 
 
 @dataclass
@@ -56,11 +61,13 @@ def giving_way() -> Iterator[None]:
 
 
 def _start(settings: SparkSettings) -> Embedded:
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # or starting Spark later can fail
     # These are slow to import, and the port should be open no longer than it must.
     from pysail.spark import SparkConnectServer
     from pyspark.sql.connect.client import DefaultChannelBuilder
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 
+    on_ctrl_c = _get_handler(signal.SIGINT)
     with mock.patch.dict(os.environ, _configuration(settings)):
         server = SparkConnectServer("127.0.0.1")
         server.start()
@@ -70,6 +77,7 @@ def _start(settings: SparkSettings) -> Embedded:
     channel.setChannelOption("grpc.enable_http_proxy", 0)
     try:
         spark = ConnectSession.builder.channelBuilder(channel).create()
+        spark.client.set_retry_policies([])  # an engine in this process does not come back
         spark.conf.set("spark.sql.session.timeZone", "UTC")
         close_port(address)
         if len(spark.sql("SELECT session_id FROM system.session.sessions").toArrow()) != 1:
@@ -77,6 +85,8 @@ def _start(settings: SparkSettings) -> Embedded:
     except BaseException:
         server.stop()
         raise
+    finally:  # Sail has put in a handler of its own, which would stop it for good
+        _set_handler(signal.SIGINT, on_ctrl_c)
     return Embedded(server, cast(SparkSession, spark), settings)
 
 
@@ -86,6 +96,7 @@ def _configuration(settings: SparkSettings) -> dict[str, str]:
         "runtime.memory_pool.type": "greedy",
         "runtime.memory_pool.greedy.max_size": settings.memory_mb << 20,
         "execution.default_parallelism": settings.n_cores,
+        "optimizer.expand_views_at_output": "false",  # that step can undo an ORDER BY
         "spark.session_timeout_secs": _FOREVER,
         "parquet.compression": "snappy",
         "parquet.dictionary_page_size_limit": 32_768,  # probabilities gain nothing from a larger

@@ -47,8 +47,8 @@ class SparkEngine(Engine):
         else:  # Spark Connect cannot delete files, but overwriting a folder empties it
             self.spark.range(0).write.mode("overwrite").parquet(path)
 
-    def query(self, text: str) -> DataFrame:
-        return self.spark.sql(text)
+    def in_dialect(self, sql: str) -> str:
+        return sql
 
     def stream(self, frame: DataFrame) -> Iterator[pa.Table]:
         """Spark streams only Python rows, which is slow, so each of ours holds an Arrow batch."""

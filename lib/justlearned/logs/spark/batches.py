@@ -12,6 +12,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from justlearned.engines.choice import engine_of
 from justlearned.errors import JustLearnedError
 from justlearned.logs.accounting import count_rows
 from justlearned.logs.cells import Cells, of_table
@@ -98,8 +99,9 @@ def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame
         return rows
     is_misshapen = F.ifnull("reason", F.lit("")).isin([reason.text for reason in MISSHAPEN])
     may_go = (F.col("status") != "blank") & ~is_misshapen
+    sql = engine_of(rows.sparkSession).in_dialect(condition.sql)
     try:
-        marked = rows.withColumn("goes", may_go & F.expr(f"IF(({condition.sql}), false, true)"))
+        marked = rows.withColumn("goes", may_go & F.expr(f"IF(({sql}), false, true)"))
         marked.columns  # noqa: B018 (Spark Connect analyses nothing until it is asked)
     except PySparkException as error:
         cause = re.split(r"[;\n]|\. |SQLSTATE", str(error))[0][:100]
