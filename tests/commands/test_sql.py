@@ -142,7 +142,7 @@ def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):
 
 
 @pytest.mark.on_both
-@pytest.mark.parametrize("value", ["left(string(id), 9)", "named_struct('n', id)", "id * 2"])
+@pytest.mark.parametrize("value", ["substr(string(id), 1, 9)", "named_struct('n', id)", "id * 2"])
 def test_many_rows_keep_their_order(demo_run, tmp_path, value):
     demo_run.spark.range(0, 50_000, 1, 3).createOrReplaceTempView("many")
     rows = query(demo_run, f"SELECT {value} FROM many ORDER BY -id")

@@ -21,7 +21,7 @@ from justlearned.logs.rules import IN_EVERY_FORMAT, Rule
 from justlearned.logs.values import times
 from justlearned.logs.values.names import BETWEEN_KCS
 from justlearned.logs.values.parsers import ABOUT_THE_OUTCOME, MAY_REJECT, Parser, parsers_for
-from justlearned.logs.where import kept_positions
+from justlearned.logs.where import extra_column_positions
 from justlearned.settings.input import InputSettings
 from justlearned.tables.declaration import arrow_type
 from justlearned.tables.logs import TRANSACTIONS
@@ -55,7 +55,7 @@ class Reader:
     ) -> None:
         self.layout, self.settings = layout, settings
         self.parsers = parsers_for(layout, settings, separator)
-        self.kept = kept_positions(layout, settings)
+        self.kept = extra_column_positions(layout, settings)
         self.rules: dict[str, tuple[Rule, list[str]]] = {}
         """For each field that a rule makes: the rule, and what it reads."""
         mapped = {"kc": (kc_map.rule(layout),)} if kc_map else {}

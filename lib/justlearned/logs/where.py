@@ -116,7 +116,7 @@ def _column(written: str, after: str, layout: Layout) -> Positions:
     return found
 
 
-def kept_names(settings: InputSettings) -> dict[str, str]:
+def extra_column_names(settings: InputSettings) -> dict[str, str]:
     """The columns of `input.keep`, by names that Delta allows."""
     names: dict[str, str] = {}
     for column in dict.fromkeys(filter(None, settings.keep)):
@@ -127,9 +127,9 @@ def kept_names(settings: InputSettings) -> dict[str, str]:
     return names
 
 
-def kept_positions(layout: Layout, settings: InputSettings) -> dict[str, Positions]:
+def extra_column_positions(layout: Layout, settings: InputSettings) -> dict[str, Positions]:
     kept = {}
-    for name, column in kept_names(settings).items():
+    for name, column in extra_column_names(settings).items():
         kept[name] = layout.header.find(column)
         if not kept[name]:
             raise JustLearnedError(

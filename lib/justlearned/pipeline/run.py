@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.engines.choice import engine_of
 from justlearned.errors import JustLearnedError
 from justlearned.features.evidence import with_derived
 from justlearned.logs.files.sources import Source
 from justlearned.logs.spark.sources import Logs, list_sources
-from justlearned.logs.where import kept_names
+from justlearned.logs.where import extra_column_names
 from justlearned.model import Model
 from justlearned.pipeline import method
 from justlearned.pipeline.ingest import fingerprint, ingest
@@ -53,12 +54,13 @@ def run(
 ) -> Results:
     sources = list_sources(spark, logs)
     stored = load_model(Results.open(spark, model_from)) if model_from else None
-    settings = _settled(settings, stored, None if sources else Results.open(spark, out))
-    extra_columns = list(kept_names(settings.input))
+    refit = None if sources else Results.open(spark, out)
+    settings = _settled(settings, stored, refit)
+    extra_columns = refit.run.kept if refit else list(extra_column_names(settings.input))
     require_classes(settings.bkt, extra_columns)
+    if settings.detector.model == "boosted" and not (stored or stop):
+        engine_of(spark).require_spark("Training with detector.model = boosted")
     with open_job(spark, out, extra_columns) as job:
-        if settings.detector.model == "boosted" and not (stored or stop):
-            job.engine.require_spark("Training with detector.model = boosted")
         with job.stage("ingest"):
             log = _read(job, sources, settings, replace_logs) if sources else _reread(job, settings)
         analysis = _score(job, log, stored, stop) if stored else _fit(job, log, stop)

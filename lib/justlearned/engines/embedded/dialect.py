@@ -14,9 +14,9 @@ TESTED_FUNCTIONS = frozenset(
     collect_list collect_set concat concat_ws contains corr count count_if covar_pop covar_samp
     cume_dist date date_format date_trunc day dayofweek dense_rank double element_at endswith exp
     explode first_value floor greatest hour if ifnull instr int isnotnull isnull lag last_value lead
-    least left length ln log log10 log2 lower lpad ltrim max max_by mean median min min_by minute
+    least length ln log log10 log2 lower lpad ltrim max max_by mean median min min_by minute
     mod mode month named_struct ntile nullif nvl percent_rank percentile pmod pow power rank
-    regexp_extract regexp_replace replace right round row_number rtrim sha2 sign size sort_array
+    regexp_extract regexp_replace replace round row_number rtrim sha2 sign size sort_array
     split split_part sqrt startswith std stddev stddev_pop stddev_samp string substr substring sum
     to_date to_timestamp trim try_cast try_element_at unix_seconds upper var_pop var_samp variance
     weekofyear xxhash64 year

@@ -19,6 +19,8 @@ from justlearned.stages.workspace import Workspace
 from justlearned.tables.frames import rows_in
 from justlearned.tables.steps import COMPARED_DETECTORS
 
+_BASELINE_SCORE = held_out_column(BASELINE)
+
 
 def fit_detector(
     steps: DataFrame, folds: Folds, model: Model[DataFrame], workspace: Workspace
@@ -60,17 +62,18 @@ def score_training_steps(
     def with_effects(steps: DataFrame) -> DataFrame:
         return add_problem_effects(steps, model.lookups["problem_effects"])
 
-    def with_twins(scored: DataFrame) -> DataFrame:
+    def with_copies(scored: DataFrame) -> DataFrame:
+        """`p_j_cv` is the chosen detector's score, and BKT's own needs no model."""
         own = held_out_column(model.detector or "")
         return scored.withColumns({"p_j_cv": scored[own], _BASELINE_SCORE: scored["p_j_bkt"]})
 
     ready = with_effects(with_folds(steps, folds.assignment))
     if steps is first_pass:
-        return with_twins(add_scores(ready, p_j | held_out))
+        return with_copies(add_scores(ready, p_j | held_out))
     # The final context model has seen every fold's labels, so held-out scores get a pass of
     # their own.
     unseen = in_context(with_folds(first_pass, folds.assignment), model, workspace, held_out=True)
-    scores = with_twins(add_scores(with_effects(unseen), held_out))
+    scores = with_copies(add_scores(with_effects(unseen), held_out))
     narrow = scores.select(*KEY, *dict.fromkeys([*held_out, "p_j_cv", _BASELINE_SCORE]))
     return add_scores(ready, p_j).join(narrow, KEY, "inner")
 
@@ -82,9 +85,6 @@ def measure_quality(scored: DataFrame, folds: Folds, model: Model[DataFrame]) ->
         metrics=[row | {"run_id": model.trained_by} for row in metrics],
         calibration=rows_in(calibrate(scored, names)),
     )
-
-
-_BASELINE_SCORE = held_out_column(BASELINE)
 
 
 def _compared(model: Model[DataFrame]) -> list[str]:

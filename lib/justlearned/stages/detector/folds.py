@@ -69,10 +69,10 @@ def carry_held_out_scores(steps: DataFrame, before: DataFrame) -> DataFrame:
     A step is known by its content, since a late row renumbers the opportunities after it.
     """
     content = "xxhash64(problem, 0, step, 0, time, correct)"
-    twin = f"row_number() OVER (PARTITION BY student_id, kc, {content} ORDER BY opportunity)"
-    identity = (f"{content} AS content", f"{twin} AS twin")
+    copy = f"row_number() OVER (PARTITION BY student_id, kc, {content} ORDER BY opportunity)"
+    identity = (f"{content} AS content", f"{copy} AS copy")
     scores = before.selectExpr(
         "student_id", "kc", *identity, "fold", "p_j_cv", *(it.name for it in HELD_OUT_FIELDS)
     )
-    key = ["student_id", "kc", "content", "twin"]
-    return steps.selectExpr("*", *identity).join(scores, key, "left").drop("content", "twin")
+    key = ["student_id", "kc", "content", "copy"]
+    return steps.selectExpr("*", *identity).join(scores, key, "left").drop("content", "copy")
