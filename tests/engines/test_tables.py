@@ -2,6 +2,7 @@ import pytest
 from deltalake import DeltaTable
 
 from justlearned.engines.choice import engine_of
+from justlearned.errors import JustLearnedError
 
 pytestmark = pytest.mark.needs_embedded
 
@@ -24,6 +25,14 @@ def test_any_folder_keeps_its_versions_and_a_vacuum_only_the_latest(spark, tmp_p
     plain.rename(folder)
     table.vacuum()
     assert len(list(folder.glob("*.parquet"))) == table.read().count() == 1
+
+
+def test_a_missing_file_is_an_error_and_not_fewer_rows(spark, tmp_path):
+    table = engine_of(spark).table_at(str(tmp_path))
+    table.write(spark.range(3), "first")
+    next(tmp_path.glob("*.parquet")).unlink()
+    with pytest.raises(JustLearnedError, match="is missing"):
+        table.read()
 
 
 def test_a_turn_is_taken_once(spark, tmp_path):

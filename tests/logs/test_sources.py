@@ -16,7 +16,8 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs.files.text import lines_within
 from justlearned.logs.spark import remote
 from justlearned.logs.spark.sources import digests, list_sources
-from log_reading import column, inspected, open_log, rows_of, write
+from justlearned.stages.steps import find_steps
+from log_reading import column, ingest, inspected, open_log, rows_of, write
 
 
 def on_spark(value):
@@ -199,6 +200,7 @@ def test_tables_keep_their_order(spark, tmp_path, kind):
                 read()
 
 
+@pytest.mark.on_both
 def test_typed_times_do_not_depend_on_the_session_zone(spark):
     frame = spark.sql(
         "SELECT 's' AS student_id, 'a' AS kc, 1 AS correct, "
@@ -208,6 +210,8 @@ def test_typed_times_do_not_depend_on_the_session_zone(spark):
     with setting(spark, "spark.sql.session.timeZone", "America/New_York"):  # has no such hour
         (instant,) = rows_of(spark, frame)
         (wall,) = rows_of(spark, frame, columns={"time": "wall"})
+        steps = find_steps(ingest(spark, frame).transactions)
+        assert steps.selectExpr("unix_micros(time)").first()[0] == (expected + 0.5) * 1e6
     assert (float(instant["time"]), instant["school_clock"]) == (expected + 0.5, None)
     assert (float(wall["time"]), wall["school_clock"]) == (expected + 0.5, expected)
 

@@ -18,6 +18,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
 from justlearned.engines.engine import DeltaTable, NeedsSparkError, NotDeltaError
+from justlearned.errors import JustLearnedError
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,10 @@ def write_parquet(frame: DataFrame, folder: Path) -> list[Path]:
 
 
 def read_parquet(spark: SparkSession, files: Sequence[Path], schema: StructType) -> DataFrame:
+    if gone := [file for file in files if not file.is_file()]:  # Sail would skip it
+        raise JustLearnedError(
+            f"{gone[0]} is missing. Restore it, or run the logs again into a new folder."
+        )
     # With metadata on its columns, Sail fails to plan some queries.
     bare = StructType([StructField(field.name, field.dataType) for field in schema])
     if not files:

@@ -14,6 +14,7 @@ from justlearned.logs.columns import sorted_by
 from justlearned.logs.reader import fields_of
 from justlearned.stages.steps.profile import LogProfile, profile_log
 from justlearned.stages.workspace import Workspace
+from justlearned.tables.declaration import arrow_type
 
 ACTION_FIELDS = (
     *("time", "school_clock", "hierarchy", "problem", "step", "seconds", "element", "kept"),
@@ -103,8 +104,10 @@ def number_actions(
         "is_current": first == in_order[latest_start],
         "step_kcs": kcs.take(first),
     }
-    actions_in_order = rows.select(carried).take(as_filed[in_order])
-    return pa.table([*actions_in_order.columns, *added.values()], [*carried, *added])
+    columns = {name: rows[name].take(as_filed[in_order]) for name in carried}
+    if "time" in columns:  # Spark sends it in the session's zone, and wants it back in UTC
+        columns["time"] = columns["time"].cast(arrow_type("timestamp"))
+    return pa.table(columns | added)
 
 
 def step_rows(actions: DataFrame) -> DataFrame:
