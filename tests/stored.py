@@ -19,14 +19,16 @@ def read(folder, name):
     return table.sort_values(list(key), ignore_index=True)
 
 
-def assert_same(folder, other, names=EVERY_FIGURE, ignoring=(), tolerance=1e-6):
+def assert_same(folder, other, names=EVERY_FIGURE, ignoring=(), tolerance=None):
     for name in names:
         ours, theirs = (
             read(each, name).drop(columns=["run_id", *ignoring], errors="ignore")
             for each in (folder, other)
         )
         assert len(ours), f"{name} is empty"
-        pd.testing.assert_frame_equal(ours, theirs, rtol=tolerance, atol=1e-9, obj=name)
+        pd.testing.assert_frame_equal(
+            ours, theirs, rtol=tolerance or 1e-6, atol=tolerance or 1e-9, obj=name
+        )
 
 
 def figures(folder, model):

@@ -19,7 +19,9 @@ COLUMNS = Path(__file__).parents[2] / "conf/columns"
 
 def assert_agree(folder, other):
     filled = [name for name in TABLES if len(read(folder, name)) or len(read(other, name))]
-    assert_same(folder, other, filled, tolerance=1e-9)
+    assert_same(folder, other, set(filled) - {"coefficients"}, tolerance=1e-9)
+    # Nearly collinear terms trade weight with the order of the sums. The scores do not move.
+    assert_same(folder, other, ["coefficients"], tolerance=1e-7)
 
 
 def test_they_agree_and_each_continues_the_other(plain_log, plain_run, tmp_path):

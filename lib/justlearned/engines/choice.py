@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TypeVar
@@ -34,7 +35,14 @@ def engine_of(spark: SparkSession) -> Engine:
 def current(spark: SparkSession) -> SparkSession:
     """The same session, or Spark's if this is the embedded one and has since given way to it."""
     is_embedded = isinstance(engine_of(spark), EmbeddedEngine)
-    return (SparkSession.getActiveSession() or spark) if is_embedded else spark
+    return (_active() or spark) if is_embedded else spark
+
+
+def _active() -> SparkSession | None:
+    """This thread's session, or else the process's."""
+    with suppress(PySparkException):
+        return SparkSession.active()
+    return None
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class EngineChoice:
         return work(spark)
 
     def _starts_embedded(self) -> bool:
-        active = SparkSession.getActiveSession()
+        active = _active()
         has_spark = active is not None and isinstance(engine_of(active), SparkEngine)
         is_installed = all(map(find_spec, ("pysail", "grpc")))
         if self.settings.engine != "embedded":

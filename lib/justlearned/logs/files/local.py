@@ -70,13 +70,14 @@ def _open_table(source: Source) -> dataset.FileSystemDataset:
         # deltalake's own file system can abort the interpreter as it exits.
         files = fs.SubTreeFileSystem(source.path, fs.LocalFileSystem())
         return DeltaTable(Path(source.path).as_uri()).to_pyarrow_dataset(filesystem=files)
-    table = dataset.dataset(source.path, partitioning="hive" * (source.kind != "parquet") or None)
+    partitioning = "hive" if source.kind == "partitioned" else None
+    table = dataset.dataset(source.path, partitioning=partitioning)
     # Spark stores instants as INT96, which pyarrow takes for times with no zone.
     stored = next(table.get_fragments()).metadata.schema
     instants = {column.path for column in stored if column.physical_type == "INT96"}
     in_utc = pa.timestamp("ns", "UTC")
     fields = (it.with_type(in_utc) if it.name in instants else it for it in table.schema)
-    return table.replace_schema(pa.schema(fields))
+    return dataset.dataset(source.path, pa.schema(fields), partitioning=partitioning)
 
 
 def _operations(source: Source) -> list[str] | None:
