@@ -54,8 +54,8 @@ def test_a_standalone_cluster_that_loses_an_executor(log, plain_run, tmp_path):
         line, env = clusters.submit_command(cluster.url, "run")
         job = start_until("detector ...", [*line, log, "--out", tmp_path / "out"], tmp_path, env)
         time.sleep(3)
-        executors = [worker.children()[0] for worker in cluster.workers]
-        executors[0].kill()
+        (executor,) = (it for it in cluster.workers[0].children() if it.name() == "java")
+        executor.kill()
         rest, _ = job.communicate()
         assert job.returncode == 0, rest[-3000:]
     assert "Lost executor" in rest
