@@ -22,6 +22,8 @@ setup(
         "jinja2>=3.1",
         "matplotlib>=3.8",
         "numba>=0.61,<0.69",
+        # Later ones have no wheels for Intel Macs.
+        "numba<0.63; sys_platform == 'darwin' and platform_machine == 'x86_64'",
         "numpy>=2.0",
         "pandas>=2.2,<3",
         "psutil>=5.9",

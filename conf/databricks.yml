@@ -23,6 +23,7 @@ artifacts:
   justlearned:
     type: whl
     path: ..
+    dynamic_version: true  # or serverless compute goes on using a cached wheel of this version
     build: python3 -m pip wheel --no-deps --wheel-dir dist .
 
 resources:

@@ -10,6 +10,7 @@ from justlearned.features.catalog import all_features
 from justlearned.settings import Settings
 from justlearned.settings.detector import FeatureSettings
 from justlearned.tables.catalog import TABLES
+from justlearned.tables.erased import ERASED_STUDENTS
 from justlearned.tables.runs import RUNS
 
 DOCS = Path(__file__).parent
@@ -25,7 +26,7 @@ def table(header, rows):
 
 def tables_page():
     features = {feature.name for feature in FEATURES}
-    for each in (*TABLES.values(), RUNS):
+    for each in (*TABLES.values(), RUNS, ERASED_STUDENTS):
         fields = [f for f in each.fields if each.name != "steps" or f.name not in features]
         yield f"## {each.name}\n\nOne row per {each.row}. Key: `{', '.join(each.key)}`."
         rows = [(f"`{f.name}`", f"`{f.type}`", f.meaning) for f in fields]

@@ -49,7 +49,7 @@ def rows_of(spark, *logs, **settings):
 
 def ingest(spark, *logs, stored=None, **settings):
     """The run's own ingest stage."""
-    job = SimpleNamespace(spark=spark, materialize=materialize)
+    job = SimpleNamespace(spark=spark, materialize=materialize, erased=None)
     chosen = InputSettings(**settings)
     sources = pipeline.fingerprint(spark, list_sources(spark, logs), chosen)
     return pipeline.ingest(job, sources, chosen, stored)

@@ -1,9 +1,12 @@
 """Reads and compares stored tables, without Spark."""
 
+import os
+import time
 from pathlib import Path
 
 import pandas as pd
 from deltalake import DeltaTable
+from pyarrow import parquet
 
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.steps import HELD_OUT_FIELDS
@@ -45,3 +48,28 @@ def saved(frame, path):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     frame.to_csv(path, index=False)
     return path
+
+
+def answers(folder):
+    """Each student's stored answers on each KC, as text such as 011."""
+    steps = read(folder, "steps").astype({"correct": str})
+    return steps.groupby(["student_id", "kc"])["correct"].sum().to_dict()
+
+
+def traces(folder, text):
+    """The files that hold the text, in their name, their bytes or their Parquet values."""
+
+    def holds_it(path):
+        content = path.read_bytes()
+        if content.startswith(b"PAR1"):
+            content += str(parquet.ParquetFile(path).read().to_pylist()).encode()
+        return text.encode() in content or text in str(path.relative_to(folder))
+
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return [str(path.relative_to(folder)) for path in files if holds_it(path)]
+
+
+def set_back(folder, days):
+    """As if the Delta logs had been written that long ago. Delta goes by their files' times."""
+    for path in Path(folder).glob("*/_delta_log/*"):
+        os.utime(path, (time.time(), path.stat().st_mtime - days * 86400))

@@ -9,6 +9,7 @@ _HOMES = {
     "LiveDetector": "live.detector",
     "Schema": "tables.destination",
     "compare": "api",
+    "erase": "api",
     "fit_bkt": "bkt",
     "load_settings": "settings",
     "open_results": "api",

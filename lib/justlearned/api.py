@@ -8,9 +8,11 @@ from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.engines.choice import EngineChoice
 from justlearned.errors import JustLearnedError
+from justlearned.logs.columns import spelt
 from justlearned.logs.scores import Codes
 from justlearned.logs.spark.sources import Logs
 from justlearned.pipeline import compare as comparing
+from justlearned.pipeline import erase as erasing
 from justlearned.pipeline import run as running
 from justlearned.pipeline import update as updating
 from justlearned.pipeline import validate as validating
@@ -56,6 +58,20 @@ def update(
     chosen = _settings(settings)
     return _engine(chosen, spark, out).run(
         lambda session: updating.update(session, _listed(logs), destination_of(out), chosen)
+    )
+
+
+def erase(
+    place: Place,
+    students: str | Collection[str],
+    *,
+    settings: GivenSettings = None,
+    spark: SparkSession | None = None,
+) -> Results:
+    """Remove these students for good, and keep them out of later logs."""
+    ids = list(map(spelt, [students] if isinstance(students, str | int) else students))
+    return _engine(_settings(settings), spark, place).run(
+        lambda session: erasing.erase(session, destination_of(place), ids)
     )
 
 

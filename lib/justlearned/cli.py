@@ -13,7 +13,7 @@ from justlearned.engines import failures
 from justlearned.errors import JustLearnedError
 from justlearned.progress import showing_progress
 
-COMMANDS = ("run", "update", "inspect", "sql", "report", "validate", "compare", "simulate")
+COMMANDS = ("run", "update", "erase", "inspect", "sql", "report", "validate", "compare", "simulate")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -16,7 +16,7 @@ def test_any_folder_keeps_its_versions_and_a_vacuum_only_the_latest(spark, tmp_p
     table.write(spark.range(2).selectExpr("id", "'x' AS more"), "second", append=True)
     assert table.read().where("more IS NULL").count() == table.read(0).count() == 3
     table.write(spark.range(1), "third")
-    assert list(table.history().values())[-1] == "third"
+    assert list(table.history().values())[-1].note == "third"
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
     DeltaTable(folder.rename(plain)).alter.set_table_properties(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import justlearned
+from justlearned.logs.spark.stored import StoredLog
 from justlearned.report import write_report
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.queries import query
@@ -68,7 +69,7 @@ def test_a_later_export_matches_the_rows_that_they_hold(spark, old, tmp_path):
     log = justlearned.simulate(
         tmp_path / "a.csv", 40, kcs=2, problems_per_kc=3, steps_per_student=14
     )
-    stored, settings = results.table("transactions"), results.settings.input.model_dump()
+    stored, settings = StoredLog.of(results), results.settings.input.model_dump()
     assert settings["exact_spaces"]
     rows = pd.read_csv(log.path, dtype=str).assign(ability="high")
     table = spark.createDataFrame(rows).coalesce(1)

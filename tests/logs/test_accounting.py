@@ -44,16 +44,6 @@ def test_equal_rows_without_an_identity_are_two_answers(spark, tmp_path):
     assert read.counts.by_status == {"used": 2}
 
 
-def test_rows_that_are_stored_already_are_duplicates(spark, tmp_path):
-    first = ingest(spark, write(tmp_path / "a.csv", f"{HEADER},order\ns,a,1,1\ns,a,0,2\n"))
-    later = write(
-        tmp_path / "b.tsv", "Order\tKC\tStudent ID\tCorrect\n2.0\ta\ts\tFALSE\n3\ta\ts\t0"
-    )
-    read = ingest(spark, later, stored=first.transactions)
-    assert read.counts.by_status == {"duplicate": 1, "used": 1}
-    assert column(read.transactions.collect(), "sequence") == [3]
-
-
 def test_ungraded_outcomes_are_named_up_to_a_bound(spark, tmp_path):
     rows = "".join(f"s,p,x,a,word{n}\n" for n in range(25))
     text = f"Anon Student Id,Problem Name,Step Name,KC (M),Outcome\n{rows}s,p,x,a,OK\n"

@@ -13,7 +13,7 @@ import justlearned
 from justlearned.engines.embedded.tables import LocalTable
 from justlearned.engines.spark.tables import PathTable
 from justlearned.pipeline.job import Job
-from stored import assert_same, saved, versions
+from stored import assert_same, read, saved, set_back
 
 COMMANDS = {
     "run": lambda logs, out: justlearned.run(logs, out),
@@ -29,9 +29,13 @@ def logs(plain_log, plain_run, tmp_path_factory):
 
 @pytest.fixture(scope="module", params=[pytest.param("run", marks=pytest.mark.slow), "update"])
 def crashes(request, logs, plain_run, tmp_path_factory):
-    """The command, its unbroken results, and a copy after each stage and before each commit."""
+    """The command, its unbroken results, and a copy after each stage and before each commit.
+
+    The last run was a month before.
+    """
     folder = tmp_path_factory.mktemp("crashes")
     out, copies = shutil.copytree(plain_run, folder / "unbroken"), {}
+    set_back(out, days=31)
     stage = Job.stage
 
     def copy(moment):
@@ -61,18 +65,17 @@ def crashes(request, logs, plain_run, tmp_path_factory):
 
 def assert_reads_as(folder, complete):
     results = justlearned.open_results(folder)
-    expected = versions(complete)
     assert results.run.run_number == 1
-    for name in (name for name, now in versions(folder).items() if now != expected[name]):
-        assert results.version(name) == expected[name]
-    assert results.table("steps").count() == results.run.row_counts["steps"]
+    for name in ("transactions", "steps", "curves", "kc_summary", "input_files"):
+        assert results.table(name).count() == len(read(complete, name))
 
 
 @pytest.mark.on_both
 def test_a_kill_before_the_last_commit_loses_nothing(crashes, logs, plain_run):
     command, unbroken, copies = crashes
     killed = shutil.copytree(copies["commit runs"], unbroken.with_name("killed"))
-    assert versions(killed)["steps"] == versions(plain_run)["steps"] + 1
+    assert len(read(killed, "steps")) > len(read(plain_run, "steps"))
+    set_back(killed, days=31)  # and nobody looked for another month
     assert_reads_as(killed, plain_run)
     command(logs, killed)
     assert_same(killed, unbroken)

@@ -4,13 +4,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Field
 
 import justlearned
 from justlearned.errors import JustLearnedError
 from justlearned.tables.steps import STEPS
-from log_reading import ingest
-from stored import ANALYSIS, HELD_OUT, assert_same, read, saved, versions
+from log_reading import ingest, write
+from stored import ANALYSIS, HELD_OUT, assert_same, read, saved, traces, versions
 
 
 def random_batches(log, seed, n):
@@ -135,3 +135,26 @@ def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
     assert len({digest(rows, "seconds") for rows in tables}) == 3
     assert len({digest(rows, "action_id") for rows in tables[::2]}) == 2
     assert len({digest(rows, "`order`") for rows in tables[:2]}) == 1
+
+
+def test_a_column_of_the_users_own_is_never_dropped_unasked(spark, tmp_path):
+    log, out = write(tmp_path / "a.csv", "student_id,kc,correct\ns,k,0\n"), tmp_path / "out"
+    justlearned.run(log, out)
+    DeltaTable(out / "steps").alter.add_columns([Field("teachers_note", "string")])
+    for command in (justlearned.update, justlearned.run):
+        with pytest.raises(JustLearnedError, match=r"steps\.teachers_note.*--replace"):
+            command(log, out)
+    DeltaTable(out / "steps").restore(0)
+    justlearned.run(log, out)
+    DeltaTable(out / "transactions").alter.add_columns([Field("teachers_note", "string")])
+    justlearned.run([], out, replace=True)
+    assert "teachers_note" not in read(out, "transactions")
+
+
+def test_a_model_can_be_copied_alone_for_the_live_detector(plain_log, plain_run, tmp_path):
+    for _ in range(2):
+        justlearned.run([], tmp_path / "is #1? 100%", model=plain_run)
+    assert not traces(tmp_path, plain_log["student_id"][0])
+    row = plain_log.iloc[0].to_dict()
+    copied, original = map(justlearned.LiveDetector.load, (tmp_path / "is #1? 100%", plain_run))
+    assert copied.observe(row) == original.observe(row) != []

@@ -61,3 +61,14 @@ def test_a_silent_writer_elsewhere_is_waited_out_and_then_cannot_publish(spark, 
         stalled._commit(1, "stalled")
     with Lease(spark, place, "next").held(), pytest.raises(JustLearnedError, match="took over"):
         stalled.check()
+
+
+def test_a_container_with_our_host_name_is_not_taken_for_dead(spark, place, monkeypatch):
+    monkeypatch.setattr(lease, "POLL_SECONDS", 0.2)
+    monkeypatch.setattr(lease, "EXPIRY_SECONDS", 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(lease, "_machine", lambda: "another container")
+        Lease(spark, place, "elsewhere")._commit(1, "elsewhere")
+    renewed = Lease(spark, place, "reader")._read()["renewed"]
+    with Lease(spark, place, "next").held():
+        assert lease.time.time() >= renewed + 3

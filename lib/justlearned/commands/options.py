@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_SCHEMA_HELP = "a schema of the catalog, in place of a folder"
+SCHEMA_HELP = "a schema of the catalog, in place of a folder"
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -54,13 +54,13 @@ def _engine(args: argparse.Namespace) -> list[str]:
 def add_out(parser: argparse.ArgumentParser) -> None:
     place = parser.add_mutually_exclusive_group(required=True)
     place.add_argument("--out", dest="dir", metavar="DIR", help="the folder for the tables")
-    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=_SCHEMA_HELP)
+    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=SCHEMA_HELP)
 
 
 def add_results(parser: argparse.ArgumentParser) -> None:
     place = parser.add_mutually_exclusive_group(required=True)
     place.add_argument("dir", nargs="?", metavar="DIR", help="the folder of a run's tables")
-    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=_SCHEMA_HELP)
+    place.add_argument("--schema", metavar="CATALOG.SCHEMA", help=SCHEMA_HELP)
 
 
 def destination_from(args: argparse.Namespace) -> "Destination":

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from justlearned.engines.delta_log import Commit
 from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Floats
 from justlearned.kernels.moments import Moments
@@ -51,8 +52,19 @@ class DeltaTable(ABC):
         """Replace the rows, unless some writer has taken this turn or a later one."""
 
     @abstractmethod
-    def history(self, limit: int = 1000) -> dict[int, str | None]:
-        """The latest versions, each with its commit's note."""
+    def history(self, limit: int = 1000) -> dict[int, Commit]:
+        """The latest versions."""
+
+    @abstractmethod
+    def touch(self) -> None:
+        """Make a commit that changes no row, and has no note."""
+
+    @abstractmethod
+    def delete_history(self) -> tuple[bool, bool]:
+        """Delete all that the latest version does not need, as far as the storage allows.
+
+        Returns whether the old files are gone, and whether the old entries of the log are.
+        """
 
     @abstractmethod
     def vacuum(self) -> None:

@@ -8,7 +8,21 @@ WINUTILS = (
     "--engine embedded needs neither."
 )
 POOL_IS_FULL = "Resources exhausted|Failed to allocate|Additional allocation failed|enough memory"
+_MASKED = "COLUMN_MASKS|ROW_LEVEL_SECURITY|ROW_COLUMN_ACCESS"
+_NO_GRANT = "PERMISSION_DENIED|INSUFFICIENT_PERMISSIONS|UNAUTHORIZED_ACCESS"
+IS_FORBIDDEN = f"{_MASKED}|{_NO_GRANT}"
 _REMEDIES = {
+    _MASKED: (
+        "justlearned reads its tables by version, which a column mask or row filter forbids. "
+        "Drop it from the table, and put it in a view."
+    ),
+    _NO_GRANT: (
+        "The job needs USE CATALOG, and on the schema USE SCHEMA, CREATE TABLE, SELECT and MODIFY."
+    ),
+    "TIME_TRAVEL_BEYOND_DELETED_FILE_RETENTION": (
+        "A run was interrupted long ago. Raise the tables' property "
+        "delta.deletedFileRetentionDuration to cover that time, and run it again."
+    ),
     "OutOfMemory": "Give Spark more memory, as with --set spark.memory=8g.",
     POOL_IS_FULL: "Allow more memory with --set spark.memory=8g, or use --engine spark.",
     "DATA_SOURCE_NOT_FOUND|DeltaCatalog|DELTA_CONFIGURE_SPARK": (

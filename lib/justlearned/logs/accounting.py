@@ -17,7 +17,8 @@ from justlearned.settings.input import InputSettings
 _NAMED_OUTCOMES = 10
 _KCS_OF_A_BATCH = 2_000
 _EXAMPLE = ("file_number", "position", "source", "text")
-_LEFT_OUT = ("blank", "filtered", "duplicate", "rejected")
+LEFT_OUT = ("blank", "filtered", "erased", "duplicate", "corrected", "rejected")
+"""Each status but `used`. One row is `corrected` for each version that another replaces."""
 _REASONS = {reason.text: reason for reason in Reason}
 
 
@@ -48,8 +49,9 @@ class RowCounts:
             self.examples[why] = min(example, self.examples.get(why, example))
 
     def lines(self) -> list[str]:
-        left_out = (f", {self.by_status[it]:,} {it}" for it in _LEFT_OUT if self.by_status[it])
+        left_out = (f", {self.by_status[it]:,} {it}" for it in LEFT_OUT if self.by_status[it])
         parts = "".join(left_out).replace("filtered", "filtered out")
+        parts = parts.replace("erased", "of erased students")
         lines = [f"{self.by_status.total():,} rows read: {self.by_status['used']:,} used{parts}."]
         lines += [f"Rejected for {why}: {count:,}." for why, count in self.rejected.most_common()]
         if self.ungraded:
@@ -155,6 +157,8 @@ def require_steps(counts: RowCounts, settings: InputSettings) -> None:
             f"No row is graded: the outcomes are {_tally(counts.ungraded)}. Check the outcome "
             "column, or say what they mean, as in --set input.outcomes.WORD=correct."
         )
+    elif counts.by_status["erased"]:
+        problem = "The log has no students but those who were erased from this destination."
     elif counts.by_status["filtered"]:
         problem = "Every row was filtered out. Check input.where and input.main_problems_only."
     else:

@@ -1,6 +1,6 @@
 """How one log is to be read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from justlearned.logs.actions import Actions, find_actions
@@ -27,11 +27,24 @@ class Log:
     """With the automatic choices pinned, so that later logs are read in the same way."""
     kc_map: KcMap | None
     passed_over: list[Source]
+    erased: Container[str] | None = None
+    """The students whose rows must reach no storage."""
+    is_retry: bool = False
+    """Whether every row keeps its text, by which one that was rejected before is known."""
 
     @property
     def layout(self) -> Layout:
         """The first source's. All agree on what a row is, and on what orders rows."""
         return self.samples[0].layout
+
+    @property
+    def by_header(self) -> list[Sample]:
+        """One sample for each header."""
+        return list({sample.head.names: sample for sample in self.samples}.values())
+
+    @property
+    def has_identity(self) -> bool:
+        return any(self.reader(sample).has_identity for sample in self.by_header)
 
     @property
     def grain(self) -> str:

@@ -123,14 +123,14 @@ class Rows(Mapping[str, Column]):
             self._fields |= self._make(name)
         return self._fields[name]
 
-    def arrays(self) -> dict[str, pa.Array]:
-        """The reader's fields and the `ACCOUNT`, a value a row."""
-        rejected = self.are("rejected")
-        lines = [self._cells.line(row)[:_STORED_TEXT] for row in np.flatnonzero(rejected).tolist()]
+    def arrays(self, all_texts: bool = False) -> dict[str, pa.Array]:
+        """The reader's fields and the `ACCOUNT`, a value a row. Only rejected rows need `text`."""
+        quoted = self.are("rejected") | all_texts
+        lines = [self._cells.line(row)[:_STORED_TEXT] for row in np.flatnonzero(quoted).tolist()]
         columns = {name: self[name] for name in self._reader.fields} | {
             "status": Column(self._verdicts, _STATUSES),
             "reason": self.reasons(),
-            "text": Column(rejected.cumsum() * rejected, pa.array([None, *lines], pa.string())),
+            "text": Column(quoted.cumsum() * quoted, pa.array([None, *lines], pa.string())),
             "partial_credit": self._value("partial_credit"),
             "bad_seconds": encoded(pa.array(self._has_bad_seconds())),
         }

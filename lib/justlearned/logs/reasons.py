@@ -1,5 +1,6 @@
 """Why a row cannot be used, what to do about it, and the stated limits."""
 
+import re
 from enum import Enum
 
 MAX_LINE = 4_000_000
@@ -85,6 +86,14 @@ class Reason(Enum):
 
 MISSHAPEN = (Reason.LONG_LINE, Reason.MANY_CELLS, Reason.FEW_CELLS)
 """These hold whatever a filter says, since the row's cells cannot be trusted."""
+UNSURE_OF_STUDENT = [reason.text for reason in (*MISSHAPEN, Reason.NO_STUDENT)]
+"""Any cell of such a row may be its student."""
 ONLY_IF_GRADED = (Reason.NO_TIME, Reason.NO_ORDER)
 """A row that is not graded is in no step, so it needs no place in the order."""
 DATE_ORDERS = {Reason.DAY_FIRST.text: "day_first", Reason.MONTH_FIRST.text: "month_first"}
+
+
+def may_mend(setting: str, why: str) -> bool:
+    """Whether the remedy for that reason names the setting. An older reason's may have."""
+    remedy = next((reason.remedy for reason in Reason if reason.text == why), setting)
+    return any(setting.startswith(name) for name in re.findall(r"input\.(?:columns\.)?\w+", remedy))

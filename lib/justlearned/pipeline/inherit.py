@@ -17,6 +17,7 @@ _ABOUT_THE_FILES = (
     "time_unit",
     "repeats",
     "duplicates",
+    "exports",
     "sheets",
     "shift_by_zone",
 )
@@ -28,12 +29,16 @@ def inherit(
     """The given settings over the stored ones. Those under a `fixed` key cannot change."""
     forgotten: Any = {"spark": True, "input": set(_ABOUT_THE_FILES) if new_source else set()}
     settings = layered(stored.model_dump(mode="json", exclude=forgotten), given.chosen())
-    before = dict(leaves(stored.model_dump(mode="json")))
     changed = [
         key
-        for key, value in leaves(settings.model_dump(mode="json"))
-        if value != before.get(key) and any(f"{key}.".startswith(f"{each}.") for each in fixed)
+        for key in changes(stored, settings)
+        if any(f"{key}.".startswith(f"{each}.") for each in fixed)
     ]
     if changed:
         raise JustLearnedError(f"{', '.join(changed)} cannot change here. {remedy}")
     return settings
+
+
+def changes(stored: Settings, settings: Settings) -> list[str]:
+    before = dict(leaves(stored.model_dump(mode="json")))
+    return [key for key, it in leaves(settings.model_dump(mode="json")) if it != before.get(key)]

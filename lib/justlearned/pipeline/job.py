@@ -18,10 +18,11 @@ from justlearned.engines.engine import Engine
 from justlearned.tables import publishing
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.destination import Destination
+from justlearned.tables.erased import Erased, read_erased
 from justlearned.tables.frames import frame_of
 from justlearned.tables.lease import Lease
 from justlearned.tables.results import Results
-from justlearned.tables.runs import FORMAT_VERSION, Run
+from justlearned.tables.runs import FORMAT_VERSION, RUNS, Run
 from justlearned.tables.steps import STEPS
 
 logger = logging.getLogger("justlearned")
@@ -39,6 +40,7 @@ class Job:
     started: datetime
     extra_columns: list[str]
     """The columns of `input.keep`, which `steps` has after its own."""
+    erased: Erased
     _seconds: dict[str, float] = field(default_factory=dict)
     _staged: Iterator[int] = field(default_factory=count)
     _written: dict[str, int] = field(default_factory=dict)
@@ -96,6 +98,18 @@ class Job:
             {**frames, **rewritten}, versions, vars(previous.run) | facts, appended
         )
 
+    def rewrite(self, frames: Mapping[str, DataFrame], runs: DataFrame, **facts: Any) -> Results:
+        """Replace every table, and the earlier rows of `runs`, so that the history can be deleted.
+
+        The commit that removes a file repeats its statistics, so each table gets one more.
+        """
+        assert self.previous is not None
+        with self.stage("publish"):
+            self._written = self._write(frames)
+            publishing.at_once(lambda it: self.destination.table(self.spark, it).touch(), frames)
+            self._written = {name: version + 1 for name, version in self._written.items()}
+        return self._publish({}, {}, vars(self.previous.run) | facts, earlier_runs=runs)
+
     def _carried_over(self, names: Collection[str]) -> tuple[dict[str, DataFrame], dict[str, int]]:
         """The tables that must be written again, and the versions of those that can stay.
 
@@ -124,6 +138,7 @@ class Job:
         versions: dict[str, int],
         facts: dict[str, Any],
         appended: Collection[str] = (),
+        earlier_runs: DataFrame | None = None,
     ) -> Results:
         with self.stage("publish"):
             rest = {name: frame for name, frame in frames.items() if name not in self._written}
@@ -131,7 +146,9 @@ class Job:
         facts["summary"] = [*facts["summary"], f"Engine: {self.engine.title}."]
         run = Run(**facts | self._own_facts(versions))
         self.lease.check()
-        publishing.write_run(self.spark, self.destination, run, self.previous)
+        if earlier_runs is None and self.previous:
+            earlier_runs = self.previous.table(RUNS.name)
+        publishing.write_run(self.spark, self.destination, run, earlier_runs)
         if self._tidies_up:
             with self.stage("vacuum"):
                 publishing.vacuum(self.spark, self.destination)
@@ -161,15 +178,20 @@ class Job:
 
 @contextmanager
 def open_job(
-    spark: SparkSession, destination: Destination, extra_columns: list[str]
+    spark: SparkSession, destination: Destination, extra_columns: list[str], replace: bool = False
 ) -> Iterator[Job]:
     started, run_id = datetime.now(UTC), uuid.uuid4().hex[:16]
     destination.prepare(spark)
-    publishing.refuse_foreign_tables(spark, destination)
+    schemas = publishing.refuse_foreign_tables(spark, destination)
     with Lease(spark, destination, run_id).held() as lease:
         try:
             previous = Results.find(spark, destination)
-            yield Job(spark, destination, run_id, lease, previous, started, extra_columns)
+            if not replace:
+                publishing.refuse_foreign_columns(schemas, previous)
+            if previous:
+                publishing.at_once(previous.renew, previous.run.table_versions)
+            erased = read_erased(spark, destination)
+            yield Job(spark, destination, run_id, lease, previous, started, extra_columns, erased)
         finally:
             with suppress(Exception):  # whoever holds the lease next clears it
                 lease.check()

@@ -1,22 +1,22 @@
 """`run`: replaces a destination's tables with the analysis of a whole log."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.engines.choice import engine_of
-from justlearned.errors import JustLearnedError
 from justlearned.features.evidence import with_derived
 from justlearned.logs.files.sources import Source
 from justlearned.logs.spark.sources import Logs, list_sources
+from justlearned.logs.spark.stored import StoredLog
 from justlearned.logs.where import extra_column_names
 from justlearned.model import Model
 from justlearned.pipeline import method
 from justlearned.pipeline.ingest import fingerprint, ingest
 from justlearned.pipeline.inherit import MODEL, inherit
 from justlearned.pipeline.job import Job, open_job
+from justlearned.pipeline.loss import refuse_loss
 from justlearned.pipeline.method import Analysis, Stop
 from justlearned.pipeline.models import load_model, model_tables
 from justlearned.pipeline.summary import describe
@@ -54,19 +54,23 @@ def run(
 ) -> Results:
     sources = list_sources(spark, logs)
     stored = load_model(Results.open(spark, model_from)) if model_from else None
+    if stored and not sources and not _holds_logs(spark, out):
+        return _copy_model(spark, stored, out)
     refit = None if sources else Results.open(spark, out)
     settings = _settled(settings, stored, refit)
     extra_columns = refit.run.kept if refit else list(extra_column_names(settings.input))
     require_classes(settings.bkt, extra_columns)
     if settings.detector.model == "boosted" and not (stored or stop):
         engine_of(spark).require_spark("Training with detector.model = boosted")
-    with open_job(spark, out, extra_columns) as job:
+    with open_job(spark, out, extra_columns, replace_logs) as job:
         with job.stage("ingest"):
             log = _read(job, sources, settings, replace_logs) if sources else _reread(job, settings)
         analysis = _score(job, log, stored, stop) if stored else _fit(job, log, stop)
         counts, lines = describe(analysis, log.lines, is_new=not stored)
         # A refit writes the log again only to compact what updates may have appended.
-        is_compact = not sources and job.previous and job.previous.run.command == "run"
+        is_compact = (
+            not (sources or replace_logs) and job.previous and job.previous.run.command == "run"
+        )
         stopped = analysis.stopped_after
         return job.replace_all(
             # The largest first, so that the small commits fill the gaps.
@@ -78,6 +82,24 @@ def run(
             row_counts=log.counts | counts,
             summary=lines,
             **analysis.model.facts(),
+        )
+
+
+def _holds_logs(spark: SparkSession, out: Destination) -> bool:
+    results = Results.find(spark, out)
+    return results is not None and not results.table("input_files").isEmpty()
+
+
+def _copy_model(spark: SparkSession, model: Model[DataFrame], out: Destination) -> Results:
+    with open_job(spark, out, list(extra_column_names(model.settings.input))) as job:
+        return job.replace_all(
+            model_tables(spark, model),
+            command="run",
+            status="complete",
+            inputs=[],
+            row_counts={"steps": 0},
+            summary=[f"Copied the model of run {model.trained_by}, with no student's rows."],
+            **model.facts(),
         )
 
 
@@ -132,14 +154,9 @@ def _settled(given: Settings, stored: Model[DataFrame] | None, refit: Results | 
 
 
 def _read(job: Job, sources: list[Source], settings: Settings, replace_logs: bool) -> _Input:
-    fingerprints = fingerprint(job.spark, sources, settings.input)
-    held = job.previous.table("input_files").collect() if job.previous and not replace_logs else []
-    # Files can be checked before they are read. Tables are known only by their rows.
-    _refuse_other_logs(job, [f for f in held if f["size"] is not None], set(fingerprints.values()))
-    new = ingest(job, fingerprints, settings.input)
-    tables = [source.name for source in sources if source.kind != "frame"]
-    others = [file for file in held if file["size"] is None and file["source"] not in tables]
-    _refuse_other_logs(job, others, {file["digest"] for file in new.files})
+    new = ingest(job, fingerprint(job.spark, sources, settings.input), settings.input)
+    if job.previous and not replace_logs:
+        refuse_loss(job.destination, StoredLog.of(job.previous), new)
     return _Input(
         settings.model_copy(update={"input": new.log.settings}),
         new.tables,
@@ -158,12 +175,3 @@ def _reread(job: Job, settings: Settings) -> _Input:
     counts = {"read": n_rows, "used": n_rows}
     lines = [f"Rows: {n_rows:,}, all from the stored transactions."]
     return _Input(settings, tables, profile, with_derived(profile.filled), [], counts, lines)
-
-
-def _refuse_other_logs(job: Job, held: Sequence[Any], digests: set[str | None]) -> None:
-    if lost := [file["source"] for file in held if file["digest"] not in digests]:
-        more = f" and {len(lost) - 1:,} more" if len(lost) > 1 else ""
-        raise JustLearnedError(
-            f"{job.destination} holds the rows of another log ({lost[0]}{more}), which this run "
-            "would discard. Use `update` to add to them, or --replace to discard them."
-        )

@@ -19,14 +19,7 @@ def describe(
     counts: dict[str, int] = {}
     lines = [*_findings(analysis, is_new), *reading]
     if (steps := analysis.tables.get("steps")) is not None:
-        by_curve = steps.groupBy("student_id", "kc", "pooled").count()
-        totals = (
-            "coalesce(sum(count), 0) AS steps",
-            "count(DISTINCT student_id) AS students",
-            "count(DISTINCT kc) AS kcs",
-            "count(DISTINCT if(pooled, kc, null)) AS unseen_kcs",
-        )
-        counts = by_curve.selectExpr(*totals).collect()[0].asDict()
+        counts = count_steps(steps)
         lines += [*_steps(counts), *_unavailable(model)]
     if is_new and "kc_params" in model.tables:
         lines += _doubtful(model)
@@ -37,6 +30,17 @@ def describe(
         why = f": {analysis.why_stopped}" if analysis.why_stopped else ", as asked"
         lines += [f"Stopped after {analysis.stopped_after}{why}."]
     return counts, lines
+
+
+def count_steps(steps: DataFrame) -> dict[str, int]:
+    by_curve = steps.groupBy("student_id", "kc", "pooled").count()
+    totals = (
+        "coalesce(sum(count), 0) AS steps",
+        "count(DISTINCT student_id) AS students",
+        "count(DISTINCT kc) AS kcs",
+        "count(DISTINCT if(pooled, kc, null)) AS unseen_kcs",
+    )
+    return by_curve.selectExpr(*totals).collect()[0].asDict()
 
 
 def _findings(analysis: Analysis, is_new: bool) -> list[str]:

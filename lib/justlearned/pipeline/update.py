@@ -1,17 +1,20 @@
 """`update`: adds logs, and recomputes only the students that they touch."""
 
 from dataclasses import replace
-from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.sources import Source, passed_over_note
+from justlearned.logs.reasons import may_mend
+from justlearned.logs.spark.overlap import PLACE
 from justlearned.logs.spark.sources import Logs, list_sources
+from justlearned.logs.spark.stored import StoredLog
 from justlearned.model import Model
 from justlearned.pipeline import method
 from justlearned.pipeline.ingest import Ingested, fingerprint, ingest
-from justlearned.pipeline.inherit import MODEL, SHAPE_OF_STEPS, inherit
+from justlearned.pipeline.inherit import MODEL, SHAPE_OF_STEPS, changes, inherit
 from justlearned.pipeline.job import Job, continue_job
 from justlearned.pipeline.method import Analysis
 from justlearned.pipeline.models import load_model
@@ -21,6 +24,8 @@ from justlearned.stages.curves import find_curves
 from justlearned.stages.detector.folds import carry_held_out_scores
 from justlearned.stages.steps.profile import profile_log
 from justlearned.stages.workspace import Workspace
+from justlearned.tables.catalog import MODEL_TABLES
+from justlearned.tables.declaration import Rows
 from justlearned.tables.destination import Destination
 from justlearned.tables.publishing import as_steps
 from justlearned.tables.results import Results
@@ -32,26 +37,28 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
         remedy = "An update keeps the stored model and tables; use `run` to change them."
         settings = inherit(previous.settings, settings, [*MODEL, *SHAPE_OF_STEPS, "curves"], remedy)
         with job.stage("ingest"):
-            taken = previous.table("input_files").toArrow().to_pylist()
-            unseen = _unseen(job, sources, taken, settings)
-            if not unseen:
+            stored = StoredLog.of(previous)
+            retried = _to_retry(stored, changes(previous.settings, settings))
+            if not (to_read := _to_read(job, sources, stored, retried, settings)):
                 return _unchanged(job, previous, sources)
-            stored = previous.table("transactions")
-            new = ingest(job, unseen, settings.input, stored, taken)
-            if _digests(new.files) <= _digests(taken):
+            new = ingest(job, to_read, settings.input, stored, is_retry=bool(retried))
+            has_rows = new.row_counts["used"] or new.merged.replaced is not None
+            if not (new.files or has_rows):
                 return _unchanged(job, previous, sources)
             model = load_model(previous)
-            _check_fit(new, stored, model)
-        has_rows = new.row_counts["used"]
+            _check_fit(new, stored.transactions, model)
         analysis = _rescore(job, model, previous, new) if has_rows else Analysis(model, {})
         counts, lines = describe(analysis, new.lines(sources), is_new=False)
-        added = {
-            name: new.tables[name]
-            for name in ("transactions", "rejected_rows")
-            if new.row_counts["used" if name == "transactions" else "rejected"]
-        }
+        tables, added = {**analysis.tables, **new.tables}, {}
+        if (replaced := new.merged.replaced) is None:
+            del tables["transactions"]
+            added = {"transactions": new.transactions} if has_rows else {}
+        else:
+            staying = stored.transactions.join(replaced, PLACE, "anti")
+            tables["transactions"] = staying.unionByName(new.transactions)
+            tables |= _without_cut_kcs(previous, replaced, analysis.tables["steps"])
         return job.amend(
-            {**analysis.tables, "input_files": new.tables["input_files"]},
+            tables,
             added,
             command="update",
             inputs=[file["source"] for file in new.files],
@@ -60,22 +67,30 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
         )
 
 
-def _unseen(
-    job: Job, sources: list[Source], taken: list[dict[str, Any]], settings: Settings
+def _to_retry(stored: StoredLog, changed: list[str]) -> Rows:
+    """The files whose rejected rows these changes of settings may mend."""
+    if not (changed := [key for key in changed if key.startswith("input.")]):
+        return []
+    rejected = stored.rejected_rows.select("source", "reason").distinct().collect()
+    names = {source for source, why in rejected if any(may_mend(key, why) for key in changed)}
+    return [file for file in stored.files if file["source"] in names]
+
+
+def _to_read(
+    job: Job, sources: list[Source], stored: StoredLog, retried: Rows, settings: Settings
 ) -> dict[Source, str | None]:
     """Content decides, but a file with the same name, size and time is not read to find out."""
-    stamps = {(f["source"], f["size"], f["modified"]) for f in taken if f["size"] is not None}
-    digests = _digests(taken) - {None}
-    doubtful = [s for s in sources if (s.name, s.size, s.modified) not in stamps]
-    return {
-        s: digest
-        for s, digest in fingerprint(job.spark, doubtful, settings.input).items()
-        if digest not in digests
-    }
-
-
-def _digests(files: list[dict[str, Any]]) -> set[str | None]:
-    return {file["digest"] for file in files}
+    again = {file["source"] for file in retried}
+    stamps = {file["source"]: (file["size"], file["modified"]) for file in stored.files}
+    doubtful = [
+        it
+        for it in sources
+        if it.size is None or it.name in again or stamps.get(it.name) != (it.size, it.modified)
+    ]
+    digests = fingerprint(job.spark, doubtful, settings.input)
+    files = [{"source": source.name, "digest": digest} for source, digest in digests.items()]
+    known = stored.known(files, unless_changed_back=True) - again
+    return {source: digest for source, digest in digests.items() if source.name not in known}
 
 
 def _unchanged(job: Job, previous: Results, sources: list[Source]) -> Results:
@@ -98,13 +113,17 @@ def _check_fit(new: Ingested, stored: DataFrame, model: Model[DataFrame]) -> Non
 
 def _rescore(job: Job, model: Model[DataFrame], previous: Results, new: Ingested) -> Analysis:
     with job.stage("steps"):
-        touched = job.materialize("touched", new.transactions.select("student_id").distinct())
+        students, staying = new.transactions.select("student_id"), previous.table("transactions")
+        if (replaced := new.merged.replaced) is not None:
+            students = students.union(staying.join(replaced, PLACE, "semi").select("student_id"))
+            staying = staying.join(replaced, PLACE, "anti")
+        touched = job.materialize("touched", students.distinct())
 
         def stored(table: str, how: str) -> DataFrame:
             """The rows of the touched students (`semi`), or of the others (`anti`)."""
             return previous.table(table).join(touched, "student_id", how)
 
-        history = stored("transactions", "semi").unionByName(new.transactions)
+        history = staying.join(touched, "student_id", "semi").unionByName(new.transactions)
         transactions = job.materialize("history", history)
         profile = profile_log(transactions)
     whole = Workspace(previous.run.row_counts["steps"] + profile.n_actions, job.materialize)
@@ -120,3 +139,18 @@ def _rescore(job: Job, model: Model[DataFrame], previous: Results, new: Ingested
     with job.stage("curves"):
         curves = stored("curves", "anti").unionByName(find_curves(fresh, model, workspace))
     return method.conclude(job, steps, curves, model, whole)
+
+
+def _without_cut_kcs(
+    previous: Results, replaced: DataFrame, steps: DataFrame
+) -> dict[str, DataFrame]:
+    """The model's tables, less any KC that it knows from one step, of a row that has now gone."""
+    gone = previous.table("transactions").join(replaced, PLACE, "semi")
+    once_seen = previous.table("kc_params").where("n_steps <= 1").select("kc")
+    lost = once_seen.join(gone.selectExpr("explode(kcs) AS kc"), "kc", "semi")
+    if not (kcs := [kc for (kc,) in lost.join(steps, "kc", "anti").collect()]):
+        return {}
+    stays = F.col("kc").isNull() | ~F.col("kc").isin(kcs)
+    return {
+        it.name: previous.table(it.name).where(stays) for it in MODEL_TABLES if "kc" in it.names
+    }

@@ -37,8 +37,11 @@ class InputSettings(Section):
     """Whether consecutive rows on one problem step are retries or steps of their own. By default
     the format or the rows must show it."""
     duplicates: Literal["drop", "keep"] | None = None
-    """What to do with a row that has an earlier one's identity. By default it is dropped, and the
-    run stops if the log's ids or orders do not tell its actions apart."""
+    """What to do with a row that has the identity of an earlier one in its file. By default it is
+    dropped, and the run stops if the log's ids or orders do not tell its actions apart."""
+    exports: Literal["overlapping", "separate"] | None = None
+    """Whether a file may repeat and correct the rows of earlier ones, or holds only new answers. By
+    default it may, and the run stops where that is in doubt."""
     help_values: tuple[str, ...] = ()
     """The values of the `help` column that mark a hint, where it does not hold yes and no."""
     sheets: tuple[str, ...] = ()

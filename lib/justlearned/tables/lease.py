@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -29,6 +30,7 @@ LEASE = Table(
         Field("turn", "bigint", "Counts the commits to this table."),
         Field("run_id", "string", "The run that is writing, or null."),
         Field("host", "string", "The machine that its driver is on."),
+        Field("machine", "string", "Tells that machine, or container, from others of its name."),
         Field("pid", "bigint", "The driver's process."),
         Field("process_started", "double", "Tells that process from a later one with its number."),
         Field("renewed", "double", "When the run last showed life, in seconds since 1970."),
@@ -36,6 +38,18 @@ LEASE = Table(
 )
 
 _held_here: set[str] = set()
+
+
+def _machine() -> str:
+    """Containers may share a host name, but cannot see each other's processes."""
+    with suppress(OSError):  # only Linux has these
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()}"
+    return ""
+
+
+def _is_here(holder: dict[str, Any]) -> bool:
+    return (holder["host"], holder.get("machine")) == (socket.gethostname(), _machine())
 
 
 class Lease:
@@ -71,7 +85,7 @@ class Lease:
     def _take(self) -> None:
         seen = self._read()
         while seen.get("run_id") and self._may_be_alive(seen):
-            if seen["host"] == socket.gethostname():
+            if _is_here(seen):
                 raise self._busy(seen)
             time.sleep(POLL_SECONDS)  # elsewhere, only a renewal or the lack of one can tell
             now = self._read()
@@ -83,7 +97,7 @@ class Lease:
             raise self._busy(winner)
 
     def _may_be_alive(self, holder: dict[str, Any]) -> bool:
-        if holder["host"] != socket.gethostname():
+        if not _is_here(holder):
             return bool(time.time() < holder["renewed"] + EXPIRY_SECONDS)
         if holder["pid"] == os.getpid():
             return holder["run_id"] in _held_here
@@ -109,6 +123,7 @@ class Lease:
             "turn": turn,
             "run_id": holder,
             "host": socket.gethostname(),
+            "machine": _machine(),
             "pid": os.getpid(),
             "process_started": psutil.Process().create_time(),
             "renewed": time.time(),

@@ -4,7 +4,12 @@ from justlearned.tables.declaration import STUDENT, Field, Table
 
 SOURCE = Field("source", "string", "The file or table that the row came from.")
 FILE_NUMBER = Field("file_number", "int", "The source's place: by name in a run, older runs first.")
-POSITION = Field("position", "bigint", "Rises through a source, with gaps. Only its order counts.")
+POSITION = Field(
+    "position",
+    "bigint",
+    "Rises through a source, with gaps. Only its order counts. "
+    "A corrected row keeps the file number and position of its first version.",
+)
 TIME = Field(
     "time", "timestamp", "When it happened. A wall-clock time is stored as if it were UTC."
 )
@@ -80,6 +85,7 @@ REJECTED_ROWS = Table(
         POSITION,
         Field("text", "string", "The row as it was read."),
         Field("reason", "string", "Why it could not be used."),
+        Field("student_id", "string", "What its student cell holds, if anything."),
     ),
 )
 
@@ -93,5 +99,6 @@ INPUT_FILES = Table(
         Field("size", "bigint", "Its size in bytes, if it is a file."),
         Field("modified", "bigint", "When it was last changed, in milliseconds since 1970."),
         Field("digest", "string", "A fingerprint of its content, by which it is known again."),
+        Field("cut_position", "bigint", "Its last row, while that may be a line cut short."),
     ),
 )

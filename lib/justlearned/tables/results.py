@@ -1,5 +1,6 @@
 """Reads a destination as its last complete run left it."""
 
+import time
 from contextlib import suppress
 from functools import cached_property
 
@@ -7,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from justlearned.engines.choice import current
+from justlearned.engines.delta_log import Commit
 from justlearned.engines.engine import NotDeltaError
 from justlearned.errors import JustLearnedError
 from justlearned.settings import Settings, stored_settings
@@ -16,11 +18,13 @@ from justlearned.tables.frames import MARK, frame_of
 from justlearned.tables.migration import up_to_date
 from justlearned.tables.runs import RUNS, Run, require_known_format, version_left_by
 
+_RENEW_SECONDS = 3 * 86400
+
 
 class Results:
     def __init__(self, spark: SparkSession, destination: Destination, run: Run) -> None:
         self._spark, self.destination, self.run = spark, destination, run
-        self._versions: dict[str, tuple[int, int]] = {}
+        self._commits: dict[str, dict[int, Commit]] = {}
 
     @classmethod
     def open(cls, spark: SparkSession, destination: Destination) -> "Results":
@@ -42,7 +46,7 @@ class Results:
         if not last:
             return None
         require_known_format(last[0]["format_version"], str(destination))
-        return cls(spark, destination, Run(**last[0].asDict()))
+        return cls(spark, destination, Run(**{name: last[0][name] for name in RUNS.names}))
 
     @property
     def spark(self) -> SparkSession:
@@ -73,20 +77,27 @@ class Results:
         return name in self.run.table_versions
 
     def version(self, name: str) -> int:
-        return self._look_up(name)[0]
+        return version_left_by(self.run.table_versions[name], self._history(name))
 
     def is_overwritten(self, name: str) -> bool:
         """Whether a later run, finished or not, has written to the table."""
-        ours, latest = self._look_up(name)
-        return ours != latest
+        return self.version(name) != max(self._history(name))
 
-    def _look_up(self, name: str) -> tuple[int, int]:
-        """Our version, and the latest."""
-        if name not in self._versions:
-            commits = self.destination.table(self.spark, name).history()
-            ours = version_left_by(self.run.table_versions[name], commits)
-            self._versions[name] = (ours, max(commits))
-        return self._versions[name]
+    def renew(self, name: str) -> None:
+        """Call this before anything is read, if the table may be written to.
+
+        Delta refuses any version but the latest once its commit is a week old, so a table that
+        has rested gets a new commit to be read by.
+        """
+        has_rested = time.time() - self._history(name)[self.version(name)].made > _RENEW_SECONDS
+        if has_rested and not self.is_overwritten(name):
+            self.destination.table(self.spark, name).touch()
+            del self._commits[name]
+
+    def _history(self, name: str) -> dict[int, Commit]:
+        if name not in self._commits:
+            self._commits[name] = self.destination.table(self.spark, name).history()
+        return self._commits[name]
 
 
 def is_ours(schema: StructType) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from justlearned.engines.delta_log import Commit
 from justlearned.errors import JustLearnedError
 from justlearned.tables.declaration import Field, Table
 
@@ -17,7 +18,7 @@ RUNS = Table(
     (
         Field("run_number", "int", "Counts from 1. The highest is the current result."),
         Field("run_id", "string", "The run's id, which Delta's history shows on its commits."),
-        Field("command", "string", "run, update, validate or compare."),
+        Field("command", "string", "run, update, erase, validate or compare."),
         Field("status", "string", "complete, or the stage after which the run stopped."),
         Field("started", "timestamp", "When the run began."),
         Field("finished", "timestamp", "When its last table was published."),
@@ -69,12 +70,12 @@ def require_known_format(version: int, place: str) -> None:
         )
 
 
-def version_left_by(recorded: int, notes: Mapping[int, str | None]) -> int:
-    """A table's last version before any later run wrote to it, given each commit's note.
+def version_left_by(recorded: int, commits: Mapping[int, Commit]) -> int:
+    """A table's last version before any later run wrote to it.
 
     That takes in the owner's own OPTIMIZE or DELETE since the run. Holding to the recorded
     version would bring deleted students back, and fail once a VACUUM had followed.
     """
-    ours = (version for version, note in notes.items() if (note or "").startswith(COMMIT_PREFIX))
+    ours = (version for version, it in commits.items() if (it.note or "").startswith(COMMIT_PREFIX))
     later = [version for version in ours if version > recorded]
-    return min(later) - 1 if later else max(notes)
+    return min(later) - 1 if later else max(commits)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import deltalake
 from deltalake.exceptions import DeltaError, TableNotFoundError
@@ -17,8 +18,15 @@ from pyarrow import parquet
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
+from justlearned.engines import delta_log
+from justlearned.engines.delta_log import Commit
 from justlearned.engines.engine import DeltaTable, NeedsSparkError, NotDeltaError
 from justlearned.errors import JustLearnedError
+
+# Until a run is complete, the version before it must stay readable, however old.
+_KEEPING_THE_LOG: dict[str, Any] = {
+    "post_commithook_properties": deltalake.PostCommitHookProperties(cleanup_expired_logs=False)
+}
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,21 @@ class LocalTable(DeltaTable):
             if (now := self._current()) is None or (table and now.version() == table.version()):
                 raise
 
-    def history(self, limit: int = 1000) -> dict[int, str | None]:
-        """Read here, since `deltalake` finds no history under a path with a percent sign."""
-        commits = sorted(self.folder.glob(f"_delta_log/{'[0-9]' * 20}.json"))[-limit:]
-        return {int(commit.stem): _note_of(commit) for commit in commits}
+    def history(self, limit: int = 1000) -> dict[int, Commit]:
+        return delta_log.commits_in(self.folder, limit)
+
+    def touch(self) -> None:
+        table = self._open()
+        table.create_write_transaction([], "append", table.schema(), **_KEEPING_THE_LOG)
+
+    def delete_history(self) -> tuple[bool, bool]:
+        delta_log.delete_history(self.folder)
+        return True, True
 
     def vacuum(self) -> None:
-        self._open().vacuum(dry_run=False, full=True)
+        table = self._open()
+        table.vacuum(dry_run=False, full=True)
+        table.cleanup_metadata()
 
     def _open(self, version: int | None = None) -> deltalake.DeltaTable:
         table = deltalake.DeltaTable(self.folder.as_uri(), version)
@@ -90,7 +106,9 @@ class LocalTable(DeltaTable):
         known = {field.name for field in table.schema().fields}
         if mode == "append" and (new := [it for it in schema.fields if it.name not in known]):
             table.alter.add_columns(new, commit_properties=commit)  # it is of an earlier format
-        table.create_write_transaction([*added], mode, schema, commit_properties=commit)
+        table.create_write_transaction(
+            [*added], mode, schema, commit_properties=commit, **_KEEPING_THE_LOG
+        )
 
     def _write_files(self, frame: DataFrame) -> list[AddAction]:
         """No reader sees them until a commit lists them."""
@@ -125,9 +143,3 @@ def read_parquet(spark: SparkSession, files: Sequence[Path], schema: StructType)
 
 def _schema_of(table: deltalake.DeltaTable) -> StructType:
     return StructType.fromJson(json.loads(table.schema().to_json()))
-
-
-def _note_of(commit: Path) -> str | None:
-    with commit.open(encoding="utf-8") as lines:
-        commits = (json.loads(line).get("commitInfo") for line in lines)
-        return next((about.get("userMetadata") for about in commits if about), None)

@@ -35,6 +35,8 @@ _ANYWHERE = {
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.databricks.delta.snapshotPartitions": "1",
+    # After a kill, the last complete run is read by its versions, however long ago that was.
+    "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration": "false",
 }
 
 # Delta's jar asks for these, but Spark already has them; resolving them slows every start.

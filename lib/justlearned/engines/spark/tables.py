@@ -1,14 +1,24 @@
 """Delta tables through Spark's own connector."""
 
 import re
+import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
+from deltalake.exceptions import DeltaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from justlearned.engines import delta_log
+from justlearned.engines.delta_log import Commit
 from justlearned.engines.engine import DeltaTable, NotDeltaError
+from justlearned.engines.failures import IS_FORBIDDEN
 
+_CHECKS_RETENTION = "spark.databricks.delta.retentionDurationCheck.enabled"
 _LOST_A_RACE = re.compile(
     "DELTA_(CONCURRENT|PROTOCOL_CHANGED|METADATA_CHANGED)|ALREADY_EXISTS|NON_EMPTY"
 )
@@ -29,6 +39,8 @@ class PathTable(DeltaTable):
         except AnalysisException as error:
             if error.getCondition() == "PATH_NOT_FOUND":
                 return None
+            if re.search(IS_FORBIDDEN, str(error)):
+                raise
             raise NotDeltaError(self.location) from error
 
     def read(self, version: int | None = None) -> DataFrame:
@@ -49,10 +61,39 @@ class PathTable(DeltaTable):
             if not _LOST_A_RACE.search(str(error)):
                 raise
 
-    def history(self, limit: int = 1000) -> dict[int, str | None]:
+    def history(self, limit: int = 1000) -> dict[int, Commit]:
         commits = self.spark.sql(f"DESCRIBE HISTORY {self._identifier} LIMIT {limit}")
         # Collected as they are, since selecting from a command's result would start a job.
-        return {commit["version"]: commit["userMetadata"] for commit in commits.collect()}
+        return {
+            it["version"]: Commit(it["userMetadata"], it["timestamp"].timestamp())
+            for it in commits.collect()
+        }
+
+    def touch(self) -> None:
+        """Spark skips a write of no rows."""
+        touched = f"'justlearned.touched' = '{time.time():.0f}'"
+        self.spark.sql(f"ALTER TABLE {self._identifier} SET TBLPROPERTIES ({touched})")
+
+    def delete_history(self) -> tuple[bool, bool]:
+        """Spark has no command that deletes a log's entries before they expire."""
+        uri = urlparse(
+            self.spark.sql(f"DESCRIBE DETAIL {self._identifier}").collect()[0]["location"]
+        )
+        folder = Path(url2pathname(uri.path))
+        if uri.scheme == "file" and (folder / "_delta_log").is_dir():
+            with suppress(DeltaError):  # it has features that only Spark knows
+                delta_log.delete_history(folder)
+                return True, True
+        try:
+            before = self.spark.conf.get(_CHECKS_RETENTION, "true")
+            self.spark.conf.set(_CHECKS_RETENTION, "false")
+        except PySparkException:  # serverless Spark allows few settings
+            return False, False
+        try:
+            self.spark.sql(f"VACUUM {self._identifier} RETAIN 0 HOURS")
+        finally:
+            self.spark.conf.set(_CHECKS_RETENTION, before or "true")
+        return True, False
 
     def vacuum(self) -> None:
         self.spark.sql(f"VACUUM {self._identifier}")

@@ -42,20 +42,20 @@ def check_duplicates(fields: Fields, actions: Actions, layout: Layout) -> None:
     if len(actions.leading) == len(rows):
         return
     rows = rows[~fields["action_id"].equals(None)[rows]]
-    action = codes_of(fields, rows, "student_id", "action_id")
+    action = codes_of(fields, rows, "student_id", "action_id", "file_number")
 
     def spread(values: Indices, groups: Indices = action) -> "pd.Series[float]":
         by_group = pd.Series(values).groupby(groups)
         return by_group.transform("max") - by_group.transform("min")
 
     if layout.has("action_id"):
-        files = spread(codes_of(fields, rows, "student_id", "file_number"))
-        differ = spread(codes_of(fields, rows, "student_id", "problem", "sequence")) > 0
-        differ |= (spread(codes_of(fields, rows, "outcome")) > 0) & (files == 0)
+        differ = spread(codes_of(fields, rows, "student_id", "problem", "sequence", "outcome")) > 0
         if "time" in fields:
             by_time = spread(fields["time"].numbers()[rows] / 1e6)
             differ |= np.fmin(by_time, spread(fields["school_clock"].numbers()[rows])) > CLOCK_SLACK
         refuse_shared_ids(bool(differ.any()))
     elif layout.has("order"):
-        is_tied = spread(action, codes_of(fields, rows, "student_id", "kc", *ORDER)) > 0
+        is_tied = (
+            spread(action, codes_of(fields, rows, "student_id", "kc", "file_number", *ORDER)) > 0
+        )
         refuse_tied_orders(is_tied.sum(), len(actions.duplicates))

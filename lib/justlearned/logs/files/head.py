@@ -42,6 +42,8 @@ class Head:
     """Whether the sample is all that there is."""
     keeps_order: Callable[[], bool] | None = None
     """For a stored table, finds out whether its rows still lie as they were written."""
+    ends_mid_line: bool = False
+    """Whether its last line has no line end, and so may still be being written."""
 
 
 def sample_rows(place: int) -> int:
@@ -68,6 +70,7 @@ def keeps_order(files: Sequence[str], operations: Sequence[str] | None) -> bool:
 def read_head(stream: IO[bytes], source: Source, settings: InputSettings, rows: int | None) -> Head:
     with refusing_damage(source.name):
         gzip = text.is_gzip(stream)
+        unended = not (gzip or source.member or text.ends_a_line(stream))
         saved_as, rest = open_lines(stream, source, settings)
         lines = _checked(rest, source.name, _SAMPLE_CHARACTERS if rows else math.inf)
         top, separator, below = _find_header(lines, source, settings)
@@ -77,7 +80,7 @@ def read_head(stream: IO[bytes], source: Source, settings: InputSettings, rows: 
     names = tuple(text.split_cells(top[-1], separator))
     titles = tuple(line for line in top if line.strip(text.FILLER))
     filled = [row for row in sample if any(row)]
-    return Head(names, filled, separator, titles, saved_as, gzip, is_whole)
+    return Head(names, filled, separator, titles, saved_as, gzip, is_whole, ends_mid_line=unended)
 
 
 def whole_file(path: str | Path, settings: InputSettings) -> Head:

@@ -37,6 +37,7 @@ DAMAGE = (
 )
 """What reading a missing, cut, locked or encrypted file raises."""
 
+PASSED_OVER = "Passed over"
 URI = re.compile(r"[A-Za-z][\w+.-]+:/")
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 _NOT_LOGS = {
@@ -116,7 +117,7 @@ def passed_over_note(sources: Iterable[Source], shown: int = 10) -> list[str]:
     passed.sort(key=lambda source: source.passed_over == "hidden")
     names = ", ".join(f"{Path(it.name).name} ({it.passed_over})" for it in passed[:shown])
     more = f" and {len(passed) - shown:,} more" if len(passed) > shown else ""
-    return [f"Passed over: {names}{more}."] if passed else []
+    return [f"{PASSED_OVER}: {names}{more}."] if passed else []
 
 
 def why_no_log(path: str) -> str | None:

@@ -44,6 +44,13 @@ def peek(stream: IO[bytes], size: int) -> bytes:
     return start
 
 
+def ends_a_line(stream: IO[bytes]) -> bool:
+    stream.seek(max(0, stream.seek(0, io.SEEK_END) - 2))
+    end = stream.read()
+    stream.seek(0)
+    return end.rstrip(b"\0").endswith((b"\n", b"\r"))  # UTF-16 puts a zero after it
+
+
 def is_gzip(stream: IO[bytes]) -> bool:
     return peek(stream, 2) == b"\x1f\x8b"
 

@@ -18,6 +18,7 @@ from justlearned.logs.accounting import count_rows
 from justlearned.logs.cells import Cells, of_table
 from justlearned.logs.choices.sample import Sample
 from justlearned.logs.columns import encoded
+from justlearned.logs.erasure import without_erased
 from justlearned.logs.files.sources import Source
 from justlearned.logs.header import listed
 from justlearned.logs.log import Log
@@ -47,7 +48,7 @@ class Feed(NamedTuple):
 
 
 def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
-    reader, split = log.reader(feed.sample), feed.split
+    reader, split, erased, is_retry = log.reader(feed.sample), feed.split, log.erased, log.is_retry
     condition = row_filter(feed.sample, log.settings)
     places = {
         spelling: (it.name, numbers[it])
@@ -60,7 +61,8 @@ def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
         for batch, cells in split(batches, reader.positions | condition.positions):
             place = _placed(batch, places)
             rows = Rows(reader, cells.from_files(place["source"]))
-            table = pa.record_batch(place | rows.arrays() | condition.arrays(rows.text))
+            table = pa.record_batch(place | rows.arrays(is_retry) | condition.arrays(rows.text))
+            table = without_erased(table, erased) if erased else table
             counts = [pa.array([counts_as_json(table)]), pa.nulls(len(table) - 1, pa.string())]
             yield table.drop_columns("source").append_column(COUNTS, pa.concat_arrays(counts))
 
@@ -98,7 +100,7 @@ def filtered(rows: DataFrame, condition: RowFilter, sample: Sample) -> DataFrame
     if not condition.sql:
         return rows
     is_misshapen = F.ifnull("reason", F.lit("")).isin([reason.text for reason in MISSHAPEN])
-    may_go = (F.col("status") != "blank") & ~is_misshapen
+    may_go = ~F.col("status").isin("blank", "erased") & ~is_misshapen
     sql = engine_of(rows.sparkSession).in_dialect(condition.sql)
     try:
         marked = rows.withColumn("goes", may_go & F.expr(f"IF(({sql}), false, true)"))

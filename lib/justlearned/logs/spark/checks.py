@@ -21,52 +21,42 @@ _ARE_SEVERAL_ACTIONS = (
     "least(max(unix_seconds(time)) - min(unix_seconds(time)), "
     f"max(school_clock) - min(school_clock)) > {duplicates.CLOCK_SLACK} "
     "OR min(problem) != max(problem) OR min(sequence) != max(sequence) "
-    # A later file may correct an outcome, but one file has no cause to give two.
-    "OR (min(outcome) != max(outcome) AND min(file_number) = max(file_number))"
+    "OR min(outcome) != max(outcome)"
 )
 
 
 def shares_ids(rows: DataFrame, n_rows: int) -> bool:
-    ids = rows.where("action_id IS NOT NULL").selectExpr("xxhash64(student_id, action_id) AS id")
+    ids = rows.where("action_id IS NOT NULL").selectExpr(
+        "xxhash64(export, student_id, action_id) AS id"
+    )
     if n_rows <= _IDS_ON_THE_DRIVER:  # in a third of the time that a shuffle takes
         return not np.diff(np.sort(ids.toArrow()["id"])).all()
     return bool(ids.selectExpr("count(id) > count(DISTINCT id)").collect()[0][0])
 
 
-def mark_duplicates(rows: DataFrame, stored: DataFrame | None = None) -> DataFrame:
-    """Marks later repeats of an action and its KCs, and repeats of what is `stored` already."""
-    same = ["action_id", "student_id", "kcs"]
-    window = f"PARTITION BY {', '.join(same)}, status ORDER BY file_number, position"
-    repeated = f"row_number() OVER ({window}) > 1"
-    names = rows.columns
-    if stored is not None:
-        known = _of_the_same_students(stored, rows).select(*same).distinct()
-        rows = rows.join(known.withColumn("is_stored", F.lit(True)), same, "left")
-        repeated = f"({repeated} OR is_stored)"
-    status = f"IF(status = 'used' AND action_id IS NOT NULL AND {repeated}, 'duplicate', status)"
-    return rows.selectExpr(*(f"{status} AS status" if name == "status" else name for name in names))
+def mark_duplicates(rows: DataFrame) -> DataFrame:
+    """Marks the later repeats of an action and its KCs within one export."""
+    window = (
+        "PARTITION BY export, action_id, student_id, kcs, status ORDER BY file_number, position"
+    )
+    repeated = f"status = 'used' AND action_id IS NOT NULL AND row_number() OVER ({window}) > 1"
+    status = f"IF({repeated}, 'duplicate', status) AS status"
+    return rows.selectExpr(*(status if name == "status" else name for name in rows.columns))
 
 
-def _of_the_same_students(stored: DataFrame, rows: DataFrame) -> DataFrame:
-    return stored.join(rows.select("student_id").distinct(), "student_id", "semi")
-
-
-def check_duplicates(rows: DataFrame, stored: DataFrame | None, log: Log, n_marked: int) -> None:
-    """Raises if rows that were taken for one action may be several."""
+def check_duplicates(rows: DataFrame, log: Log) -> None:
+    """Raises if rows of one export that were taken for one action may be several."""
+    if log.settings.duplicates:
+        return
     rows = rows.where("status IN ('used', 'duplicate')")
-    if stored is not None:
-        rows = rows.select(stored.columns).unionByName(_of_the_same_students(stored, rows))
-    rows = rows.where("action_id IS NOT NULL AND outcome IS NOT NULL")
+    graded = rows.where("action_id IS NOT NULL AND outcome IS NOT NULL")
     if log.layout.has("action_id"):
-        by_id = rows.groupBy("student_id", "action_id").agg(
-            F.expr(f"{_ARE_SEVERAL_ACTIONS} AS are")
-        )
+        are_several = F.expr(f"{_ARE_SEVERAL_ACTIONS} AS are")
+        by_id = graded.groupBy("export", "student_id", "action_id").agg(are_several)
         duplicates.refuse_shared_ids(not by_id.where("are").isEmpty())
-    elif log.layout.has("order") and n_marked:
-        # Format 1 did not store what tells very long orders apart.
-        rows = rows.where("abs(sequence) < 9e15 OR sequence_rest IS NOT NULL")
+    elif log.layout.has("order") and (n_marked := rows.where("status = 'duplicate'").count()):
         tied = F.expr("IF(min(action_id) != max(action_id), count(*), 0) AS n")
-        total = rows.groupBy("student_id", "kcs", *ORDER).agg(tied).selectExpr("sum(n)")
+        total = graded.groupBy("export", "student_id", "kcs", *ORDER).agg(tied).selectExpr("sum(n)")
         duplicates.refuse_tied_orders(total.collect()[0][0] or 0, n_marked)
 
 

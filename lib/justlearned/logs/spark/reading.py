@@ -1,7 +1,7 @@
 """Runs the reader over a log's sources, in parallel."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import IO, NamedTuple
@@ -36,6 +36,8 @@ def read_log(
     numbers: Mapping[Source, int],
     settings: InputSettings,
     may_adopt_clock: bool = True,
+    erased: Container[str] | None = None,
+    is_retry: bool = False,
 ) -> Read:
     """`numbers` are the sources' file numbers, which run without gaps.
 
@@ -46,7 +48,7 @@ def read_log(
     with reading(list(numbers)):
         tables = open_tables(spark, list(numbers))
         heads = read_heads(spark, list(numbers), tables, settings)
-        log = open_log(heads, settings, may_adopt_clock)
+        log = replace(open_log(heads, settings, may_adopt_clock), erased=erased, is_retry=is_retry)
         feeds = list(files.feeds(spark, log))
         feeds += [tables[it.source].feed(log, it) for it in log.samples if it.source in tables]
         rows = _union(read_feed(feed, log, numbers) for feed in feeds)

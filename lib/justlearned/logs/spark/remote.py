@@ -30,12 +30,14 @@ def exact(paths: Iterable[str]) -> list[str]:
     return [not_a_glob(path) for path in dict.fromkeys(paths)]
 
 
-def list_uri(spark: SparkSession, uri: str) -> list[Source]:
+def list_uri(spark: SparkSession, uri: str) -> list[Source] | None:
+    """None if there is no such file or folder."""
     folder = uri.rstrip("/")
     with reading([Source(uri, "text")]):
         if _list(spark, f"{folder}/_delta_log/*.json"):
             return [Source(folder, "delta", folder, remote=True)]
-        inside = _list(spark, uri)
+        if (inside := _list(spark, uri)) is None:
+            return None
     root = re.split(r"[*?{]|(?<!\\)\[", bare_path(folder))[0].replace("\\", "")
     within = {it: bare_path(it.name).removeprefix(root) for it in inside}
     found = folder_sources(
@@ -45,14 +47,14 @@ def list_uri(spark: SparkSession, uri: str) -> list[Source]:
     return [it for it in found if not it.has_members] + [it for sources in held for it in sources]
 
 
-def _list(spark: SparkSession, pattern: str) -> list[Source]:
+def _list(spark: SparkSession, pattern: str) -> list[Source] | None:
     try:
         found = spark.read.format("binaryFile").load(pattern, recursiveFileLookup=True)
         rows = found.selectExpr("path", "length", "unix_millis(modificationTime)").collect()
     except AnalysisException as error:
         if "PATH_NOT_FOUND" not in str(error):
             raise
-        return []
+        return None
     return [replace(file_source(*row), remote=True) for row in rows]
 
 

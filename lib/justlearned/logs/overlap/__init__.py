@@ -1,0 +1,1 @@
+"""Which rows of an export were taken before, from another."""
