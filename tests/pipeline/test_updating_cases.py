@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.on_both]
 
 STEPS = {
     "regrown_doubles/*/fixed.csv": [144, 180, 216],
-    "regrown_doubles/*/cut.csv": [143, 180, 216],
+    "regrown_doubles/*/cut.csv": [144, 180, 216],
     "regrown_doubles/*/newest.csv": [144, 180],
     "regrown_doubles/*/mend.csv": [143, 144],
     "renamed_overlap/*/renamed*": [144, 180],

@@ -91,6 +91,10 @@ class Engine(ABC):
         """Call this before work that would take this much memory if it were all held at once."""
 
     @abstractmethod
+    def elsewhere(self, path: str) -> str | None:
+        """The URI that the engine makes of an absolute path, if that is not on this machine."""
+
+    @abstractmethod
     def table_at(self, path: str) -> DeltaTable: ...
 
     @abstractmethod

@@ -99,7 +99,7 @@ def _is_theirs(table: str, ids: list[str]) -> Column:
         return is_named & (F.col("parameter") != STUDENT_PRIOR)
     if table == "rejected_rows":
         is_unsure = F.col("student_id").isNull() | F.col("reason").isin(UNSURE_OF_STUDENT)
-        cells = F.transform(F.split("text", f'[{SEPARATORS}"]'), lambda cell: F.trim(cell))
+        cells = F.split(F.trim("text"), f' *[{SEPARATORS}"] *')
         return by_id | (is_unsure & F.arrays_overlap(cells, F.array(*map(F.lit, ids))))
     return by_id if "student_id" in TABLES[table].names else F.lit(False)
 

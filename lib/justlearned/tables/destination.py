@@ -53,6 +53,13 @@ class Directory(Destination):
     def prepare(self, spark: SparkSession) -> None:
         if Path(self.path).is_file():
             raise JustLearnedError(f"{self} is a file. Give a folder for the results.")
+        if (uri := engine_of(spark).elsewhere(self.path)) and not self.table(
+            spark, "runs"
+        ).schema():
+            raise JustLearnedError(
+                f"This Spark would put {self} at {uri}. Give that URI if you mean it, or "
+                f"file://{self} for a folder that every node has."
+            )
 
 
 @dataclass(frozen=True)

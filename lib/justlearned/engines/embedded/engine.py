@@ -42,6 +42,9 @@ class EmbeddedEngine(Engine):
         if self._settings.engine == "auto" and n_bytes > self._settings.memory_mb << 20:
             raise NeedsSparkError(TOO_LARGE)
 
+    def elsewhere(self, path: str) -> str | None:
+        return None
+
     def table_at(self, path: str) -> DeltaTable:
         if re.match(r"[A-Za-z][\w+.-]+:/", path):
             raise NeedsSparkError("A destination given as a URI")

@@ -1,5 +1,6 @@
 """The engine for clusters, catalogs, cloud storage and the largest logs."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,16 @@ class SparkEngine(Engine):
 
     def require_room(self, n_bytes: float) -> None:
         """Spark holds only a few tasks in memory at once."""
+
+    def elsewhere(self, path: str) -> str | None:
+        """A path with no scheme is on HDFS under YARN, and on DBFS in Databricks."""
+        if not path.startswith("/") or path.startswith("/Volumes/"):
+            return None
+        if "DATABRICKS_RUNTIME_VERSION" in os.environ:
+            return f"dbfs:{path}"
+        default = self.spark.sql("SET fs.defaultFS").collect()[0]["value"]
+        is_remote = ":" in default and not default.startswith("file:")
+        return f"{default.removesuffix('/')}{path}" if is_remote else None
 
     def table_at(self, path: str) -> DeltaTable:
         return PathTable(self.spark, path)

@@ -79,6 +79,12 @@ class Source:
         return not self.remote and self.kind not in ("table", "frame")
 
     @property
+    def uri(self) -> str:
+        """For Spark, which may take a path with no scheme to be on HDFS or DBFS."""
+        is_clear = URI.match(self.path) or self.path.startswith("/Volumes/")
+        return self.path if is_clear else f"file:///{Path(self.path).as_posix().lstrip('/')}"
+
+    @property
     def stem(self) -> str:
         return file_stem(self.name)
 

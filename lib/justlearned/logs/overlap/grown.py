@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from justlearned.logs.overlap import signs
 from justlearned.logs.overlap.versions import STORE, Counts, Matches, doubt, pairs
 
 ORIGINALS = ("first", "namesake", "last")
 """What it may be a copy of: the store or first export, a file of its name, or the last file."""
 COUNTS = (
     *(f"{original}_{count}" for original in ORIGINALS for count in ("met", "equal", "changes")),
-    *("in_stretch", "distinctive"),
+    *("in_stretch", "distinctive", "overlaps", "known_students"),
 )
-_STRETCH = 6
-"""So many changes from row to row, in the same order, are seldom chance."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,9 @@ class GrownMatcher:
 
     def match(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A row that was rejected before is left out, since no earlier export has it."""
-        rows = rows[~rows["was_rejected"]].reset_index(drop=True)
+        rows = rows[~rows["was_rejected"]].sort_values(signs.BLOCK, ignore_index=True)
         content, is_cut = rows["content"].to_numpy(), rows["may_be_cut"].to_numpy()
-        is_change = rows["content"].ne(rows.groupby(["export", "student"])["content"].shift())
+        is_change = signs.is_change(rows)
         matches, copies = Matches(rows), []
         evidence: dict[str, Any] = {}
         for original in ORIGINALS:
@@ -57,7 +56,7 @@ class GrownMatcher:
             is_same = (content[new] == content[latest[first]]) | is_cut[new]
             matches.add(new, latest[first], is_same)
             latest[first[~is_same]] = new[~is_same]
-        return matches.result().assign(**evidence, **self._repeats(rows, is_change))
+        return matches.result().assign(**evidence, **self._signs(rows))
 
     def _lined_up(self, rows: pd.DataFrame, original: str) -> np.ndarray:
         """Each student's nth row of an export, above their nth of that original."""
@@ -72,24 +71,14 @@ class GrownMatcher:
         met = numbered[~is_first].merge(numbered[is_first], on=["student", "place"])
         return met[["index_x", "index_y"]].to_numpy(np.int64).T
 
-    def _repeats(self, rows: pd.DataFrame, is_change: "pd.Series[bool]") -> dict[str, np.ndarray]:
-        """Signs that rows repeat earlier ones, wherever in the exports they stand."""
-        run = is_change.groupby([rows["export"], rows["student"]]).cumsum()
-        by_run = rows.groupby(["export", "student", run.rename("run")])
-        runs = by_run["content"].agg(["first", "size"])
-        own = pd.util.hash_pandas_object(runs, index=False).astype("UInt64")
-        by_student = own.groupby(["export", "student"])
-        ahead = pd.concat([by_student.shift(-n) for n in range(_STRETCH)], axis=1).dropna()
-        stretches = pd.util.hash_pandas_object(ahead, index=False).rename("hash").reset_index()
-        recurs = stretches["export"] > stretches.groupby("hash")["export"].transform("min")
-        starts = pd.Series(recurs.to_numpy(), ahead.index).reindex(runs.index, fill_value=False)
-        covered = starts.rolling(_STRETCH, min_periods=1).max() > 0
-        # Where rows name problems, few recur, so one that has come just once before is a sign too.
-        before = rows.groupby("content").cumcount()
-        is_later = rows["export"] > rows.groupby("content")["export"].transform("min")
+    def _signs(self, rows: pd.DataFrame) -> dict[str, Any]:
+        is_known = rows["export"] > rows.groupby("student")["export"].transform("min")
         return {
-            "in_stretch": covered.to_numpy()[by_run.ngroup()],
-            "distinctive": ((before == 1) & is_later & self.has_problem).to_numpy(),
+            "in_stretch": signs.in_repeated_stretch(rows),
+            # Only where rows name problems are most of them unlike all the others.
+            "distinctive": signs.is_second_of_its_kind(rows) & self.has_problem,
+            "overlaps": signs.ends_an_overlap(rows, 2 if self.has_problem else signs.STRETCH),
+            "known_students": is_known & ~rows.duplicated(signs.BLOCK),
         }
 
     def judge(self, counts: Mapping[int, Counts], trusted: bool) -> "GrownMatcher":
@@ -100,24 +89,24 @@ class GrownMatcher:
                 continue
             if clear := [it for it in ORIGINALS if self._is_clear(n, it, trusted)]:
                 originals[export] = max(clear, key=lambda it: n[f"{it}_met"])
-            elif _mostly_repeats(n):
+            elif _seems_to_repeat(n):
                 raise doubt(
                     n,
-                    "mostly repeats earlier rows, but is not just a longer copy of them, and has "
+                    "seems to repeat earlier rows, but is not just a longer copy of them, and has "
                     "no id, time or order to match them by. Export it with one.",
                 )
         return replace(self, originals=originals)
 
     def _is_clear(self, n: Counts, original: str, trusted: bool) -> bool:
         is_all_of_its_name = original == "namesake" and n["namesake_met"] == n["stored_by_name"]
-        is_no_chance = n[f"{original}_changes"] >= (3 if self.has_problem else _STRETCH)
+        is_no_chance = n[f"{original}_changes"] >= (3 if self.has_problem else signs.STRETCH)
         agrees = 0 < n[f"{original}_met"] == n[f"{original}_equal"]
         return bool(agrees and (trusted or is_all_of_its_name or is_no_chance))
 
 
-def _mostly_repeats(n: Counts) -> bool:
+def _seems_to_repeat(n: Counts) -> bool:
     most = min(n["rows"], n["earlier_rows"])
     nearly_agrees = any(n[f"{it}_equal"] >= max(8, 0.9 * n[f"{it}_met"]) for it in ORIGINALS)
-    return bool(
-        nearly_agrees or n["in_stretch"] > most / 2 or n["distinctive"] > max(2, 0.8 * most)
-    )
+    is_a_window = n["overlaps"] > n["known_students"] / 3
+    is_rearranged = n["in_stretch"] > most / 2 or n["distinctive"] > max(2, 0.8 * most)
+    return bool(nearly_agrees or is_a_window or is_rearranged)

@@ -1,5 +1,6 @@
 """Finds whatever the user named, and fingerprints it."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Sequence
@@ -27,8 +28,10 @@ def list_sources(spark: SparkSession, logs: Logs, may_be_empty: bool = False) ->
     found: list[Source] = []
     for place, log in enumerate(logs, start=1):
         if isinstance(log, str | os.PathLike):
-            local = local_sources(log, may_be_empty)
-            found += _through_spark(spark, str(log), may_be_empty) if local is None else local
+            is_here = os.path.exists(log) or glob.glob(str(log))  # noqa: PTH110, PTH207
+            path = str(log if is_here else engine_of(spark).elsewhere(str(log)) or log)
+            local = local_sources(path, may_be_empty)
+            found += _through_spark(spark, path, may_be_empty) if local is None else local
         else:
             number = str(place).zfill(len(str(len(logs))))
             found.append(Source(f"DataFrame {number}", "frame", frame=log))

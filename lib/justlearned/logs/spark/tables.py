@@ -45,7 +45,7 @@ class OpenTable:
         if source.kind == "table":
             return reader.table(source.path)
         if source.kind == "delta":
-            return reader.format("delta").load(source.path)
+            return reader.format("delta").load(source.uri)
         return reader.parquet(*remote.exact(it.path for it in self._sources), mergeSchema=True)
 
     def head(self, settings: InputSettings) -> Head:
@@ -97,8 +97,8 @@ class OpenTable:
             return []
 
     def _keeps_order(self) -> bool:
-        path, history = self._first.path, []
-        name = path if self._first.kind == "table" else f"delta.{quoted(path)}"
+        source, history = self._first, []
+        name = source.path if source.kind == "table" else f"delta.{quoted(source.uri)}"
         with suppress(AnalysisException):  # it is not a Delta table
             history = self._spark.sql(f"DESCRIBE HISTORY {name}").collect()
         return keeps_order(self._files, [commit["operation"] for commit in history])

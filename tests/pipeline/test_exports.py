@@ -158,6 +158,11 @@ def numbered(rows, first):
 DOUBTS = {
     "a corrected copy": (BARE, bare(LONG), bare("1" + LONG[1:] + "01")),
     "a rolling window": (BARE, bare(LONG), bare(LONG[3:] + "01")),
+    "a short overlap": (
+        f"{BARE},problem",
+        numbered(bare(LONG), 0),
+        numbered(bare(LONG[-2:] + "0" * 9), 14),
+    ),
     "ids that restart": (
         f"{TIMED},action_id",
         numbered(timed("01"), 0),
