@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+IN_PARALLEL := --numprocesses logical --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-all test-platforms lint docs dist bench
 
@@ -12,11 +13,11 @@ demo: $(INSTALLED)
 
 # pyspark cannot hold both engines at once. Without Java, the second process skips its tests.
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PARALLEL)
 	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not slow"
 
 test-all: lint
-	$(BIN)/pytest -m "" --ignore tests/platforms
+	$(BIN)/pytest $(IN_PARALLEL) -m "" --ignore tests/platforms
 	$(BIN)/pytest --engine spark -m "needs_spark or on_both" --ignore tests/platforms
 
 test-platforms: dist .venv-floor/installed

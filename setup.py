@@ -51,6 +51,7 @@ setup(
             "pandas-stubs<3",
             "playwright",
             "pytest",
+            "pytest-xdist",
             "pyyaml",
             "ruff",
             "types-psutil",

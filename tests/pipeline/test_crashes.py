@@ -1,24 +1,19 @@
-"""A killed driver leaves the destination as it was at that moment, so a copy stands for a kill.
-
-tests/platforms kills real processes.
-"""
+"""Commands that die a month after the last run. Delta refuses old versions after a week."""
 
 import shutil
-from contextlib import contextmanager
+import signal
+import subprocess
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 import justlearned
-from justlearned.engines.embedded.tables import LocalTable
-from justlearned.engines.spark.tables import PathTable
-from justlearned.pipeline.job import Job
-from stored import assert_same, read, saved, set_back
+from justlearned.tables import publishing
+from stored import EVERY_FIGURE, assert_same, read, saved, set_back
 
-COMMANDS = {
-    "run": lambda logs, out: justlearned.run(logs, out),
-    "update": lambda logs, out: justlearned.update(logs, out),
-}
+KILLED_AT = Path(__file__).parents[1] / "killed_at.py"
 
 
 @pytest.fixture(scope="module")
@@ -27,67 +22,46 @@ def logs(plain_log, plain_run, tmp_path_factory):
     return [plain_run.parent / "log.csv", saved(more, tmp_path_factory.mktemp("more") / "more.csv")]
 
 
-@pytest.fixture(scope="module", params=[pytest.param("run", marks=pytest.mark.slow), "update"])
-def crashes(request, logs, plain_run, tmp_path_factory):
-    """The command, its unbroken results, and a copy after each stage and before each commit.
-
-    The last run was a month before.
-    """
-    folder = tmp_path_factory.mktemp("crashes")
-    out, copies = shutil.copytree(plain_run, folder / "unbroken"), {}
-    set_back(out, days=31)
-    stage = Job.stage
-
-    def copy(moment):
-        copies[moment] = copies.get(moment) or shutil.copytree(out, folder / str(len(copies)))
-
-    def after_a_copy(write):
-        def copy_then_write(self, *arguments, **options):
-            copy(f"commit {Path(getattr(self, 'folder', None) or self.location).name}")
-            write(self, *arguments, **options)
-
-        return copy_then_write
-
-    @contextmanager
-    def stage_then_copy(self, name):
-        with stage(self, name):
-            yield
-        copy(f"stage {name}")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("justlearned.tables.publishing._AT_ONCE", 1)
-        for table in (LocalTable, PathTable):
-            patch.setattr(table, "write", after_a_copy(table.write))
-        patch.setattr(Job, "stage", stage_then_copy)
-        COMMANDS[request.param](logs, out)
-    return COMMANDS[request.param], out, copies
+def a_month_after(results, folder):
+    set_back(shutil.copytree(results, folder), days=31)
+    return folder
 
 
-def assert_reads_as(folder, complete):
-    results = justlearned.open_results(folder)
+def assert_heals(command, logs, killed, before, unbroken):
+    results = justlearned.open_results(killed)
     assert results.run.run_number == 1
     for name in ("transactions", "steps", "curves", "kc_summary", "input_files"):
-        assert results.table(name).count() == len(read(complete, name))
-
-
-@pytest.mark.on_both
-def test_a_kill_before_the_last_commit_loses_nothing(crashes, logs, plain_run):
-    command, unbroken, copies = crashes
-    killed = shutil.copytree(copies["commit runs"], unbroken.with_name("killed"))
-    assert len(read(killed, "steps")) > len(read(plain_run, "steps"))
-    set_back(killed, days=31)  # and nobody looked for another month
-    assert_reads_as(killed, plain_run)
-    command(logs, killed)
-    assert_same(killed, unbroken)
-    assert_same(killed, unbroken, ["transactions"])
+        assert results.table(name).count() == len(read(before, name))
+    getattr(justlearned, command)(logs, killed)
+    assert_same(killed, unbroken, [*EVERY_FIGURE, "transactions"])
     assert not list(killed.glob("*staging*"))
 
 
+@pytest.mark.on_both
+def test_a_kill_before_the_last_commit_loses_nothing(logs, plain_run, tmp_path, monkeypatch):
+    """A copy of the destination at that moment stands for the kill."""
+    unbroken, killed = a_month_after(plain_run, tmp_path / "unbroken"), tmp_path / "killed"
+    write_run = publishing.write_run
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            publishing, "write_run", lambda *it: [shutil.copytree(unbroken, killed), write_run(*it)]
+        )
+        justlearned.update(logs, unbroken)
+    assert len(read(killed, "steps")) > len(read(plain_run, "steps"))
+    set_back(killed, days=31)  # and nobody looked for another month
+    assert_heals("update", logs, killed, plain_run, unbroken)
+
+
 @pytest.mark.slow
-def test_a_kill_at_any_stage_or_commit_loses_nothing(crashes, logs, plain_run):
-    command, unbroken, copies = crashes
-    assert len(copies) > 12
-    for killed in copies.values():
-        assert_reads_as(killed, plain_run)
-        command(logs, killed)
-        assert_same(killed, unbroken)
+@pytest.mark.parametrize("command", ["run", "update"])
+def test_a_real_kill_at_any_stage_or_commit_loses_nothing(command, logs, plain_run, tmp_path):
+    unbroken = a_month_after(plain_run, tmp_path / "unbroken")
+    getattr(justlearned, command)(logs, unbroken)
+    for moment in count():
+        out = a_month_after(plain_run, tmp_path / str(moment))
+        line = [sys.executable, KILLED_AT, str(moment), command, *logs, "--out", out]
+        ended = subprocess.run(line, start_new_session=True, capture_output=True)
+        if ended.returncode != -signal.SIGKILL:
+            break
+        assert_heals(command, logs, out, plain_run, unbroken)
+    assert ended.returncode == 0 and moment > 30, ended.stderr

@@ -109,6 +109,9 @@ def test_the_last_student_can_go(plain_log, plain_run, tmp_path):
     justlearned.run(log, tmp_path / "out", model=plain_run)
     justlearned.erase(tmp_path / "out", [CHILD])
     assert all(read(tmp_path / "out", name).empty for name in ANALYSIS)
+    for command in (lambda out: justlearned.run([], out), justlearned.validate):
+        with pytest.raises(JustLearnedError, match="a model, but no transactions"):
+            command(tmp_path / "out")
     with pytest.raises(JustLearnedError, match="Name the students"):
         justlearned.erase(tmp_path / "out", [])
 

@@ -258,6 +258,14 @@ def test_a_run_discards_no_row_of_an_earlier_version_of_a_table(spark, tmp_path)
     assert counted(justlearned.update(table, out).run) == [2, 2, 0]
 
 
+def test_a_file_with_no_bytes_yet_holds_up_no_night(night):
+    night(TIMED, timed("01"))
+    write(night.landing / "being written.csv", "")
+    run = night(TIMED, timed("1", start=2))
+    assert "Passed over: being written.csv (empty)." in run.summary
+    assert answers(night.out) == {("s", "k"): "011"}
+
+
 @pytest.mark.needs_spark
 def test_an_empty_landing_folder_at_a_uri_is_a_quiet_night(plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "out")

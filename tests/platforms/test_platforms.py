@@ -11,9 +11,10 @@ import pytest
 import clusters
 import justlearned
 from clusters import DIST, ROOT, environment
-from stored import HELD_OUT, assert_same, read, saved
+from stored import HELD_OUT, assert_same, read, saved, set_back, traces
 
 pytestmark = pytest.mark.slow
+CHILD = "Stu_000001"
 
 # Serverless compute refuses all of these.
 WITHOUT_CACHING = """
@@ -81,9 +82,11 @@ def test_spark_connect_without_caching_into_a_folder_and_a_schema(
         assert "90" in remotely(
             "sql", "--schema", "nightly", "SELECT count(*) FROM student_summary"
         )
-    assert_same(tmp_path / "out", plain_run)
-    in_catalog = tmp_path / "spark-warehouse/nightly.db"
-    assert_same(in_catalog, plain_run, ["steps", "curves"], ignoring=HELD_OUT)
+        assert_same(tmp_path / "out", plain_run)
+        in_catalog = tmp_path / "spark-warehouse/nightly.db"
+        assert_same(in_catalog, plain_run, ["steps", "curves"], ignoring=HELD_OUT)
+        remotely("erase", "--schema", "nightly", CHILD)
+    assert not traces(in_catalog, CHILD)
 
 
 def test_the_databricks_floor_versions(plain_log, log, plain_run, tmp_path):
@@ -120,6 +123,8 @@ def test_installs_with_no_java_run_every_command_outside_the_checkout(
         without_java("compare", out)
         without_java("report", out, "--html", f"{out}.html")
         assert "91" in without_java("sql", out, "SELECT count(*) FROM student_summary")
+        without_java("erase", out, CHILD)
+        assert not traces(tmp_path / out, CHILD)
         call(pip, "uninstall", "--yes", "justlearned", cwd=tmp_path)
 
     call(
@@ -155,6 +160,7 @@ def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(
     log, plain_run, tmp_path, engine
 ):
     out = shutil.copytree(plain_run, tmp_path / "out")
+    set_back(out, days=31)
     line = [sys.executable, "-m", "justlearned", "run", log, "--out", out, "--engine", engine]
     driver = start_until("ingest ...", [*line, "--preset", "paper"], tmp_path, environment())
     driver.suspend()
@@ -162,7 +168,7 @@ def test_a_real_driver_shuts_out_a_rival_and_is_killed_while_publishing(
         justlearned.run(log, out)
     driver.resume()
     assert any("publish ..." in progress for progress in driver.stdout)
-    while len(list(out.glob("*/_delta_log/*1.json"))) < 4:
+    while len(list(out.glob("*/_delta_log/*2.json"))) < 5:
         time.sleep(0.002)
     clusters.kill_tree(driver)
 

@@ -171,7 +171,7 @@ def _read(job: Job, sources: list[Source], settings: Settings, replace_logs: boo
 def _reread(job: Job, settings: Settings) -> _Input:
     assert job.previous is not None
     tables = {table.name: job.previous.table(table.name) for table in LOG_TABLES}
-    n_rows, profile = tables["transactions"].count(), profile_log(tables["transactions"])
+    n_rows, profile = job.previous.require_transactions(), profile_log(tables["transactions"])
     counts = {"read": n_rows, "used": n_rows}
     lines = [f"Rows: {n_rows:,}, all from the stored transactions."]
     return _Input(settings, tables, profile, with_derived(profile.filled), [], counts, lines)

@@ -41,6 +41,7 @@ def validate(
 ) -> Results:
     with continue_job(spark, place) as (job, previous):
         scores = read_scores(scores_file, previous.settings.input, missing) if scores_file else None
+        previous.require_transactions()
         model = load_model(previous)
         if model.detector is None:
             raise JustLearnedError(

@@ -72,6 +72,14 @@ class Results:
         stored = self.destination.table(self.spark, name).read(self.version(name))
         return up_to_date(stored, TABLES[name], self.settings)
 
+    def require_transactions(self) -> int:
+        """How many there are, for a command that works from them."""
+        if n_rows := self.table("transactions").count():
+            return n_rows
+        raise JustLearnedError(
+            f"{self.destination} holds a model, but no transactions. Add a log with `update`."
+        )
+
     def has(self, name: str) -> bool:
         """False for a table that the run's format did not have yet."""
         return name in self.run.table_versions

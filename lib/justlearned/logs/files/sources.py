@@ -141,16 +141,13 @@ def file_source(path: str, size: int, modified: int) -> Source:
 
 def folder_sources(folder: str, files: list[Source]) -> list[Source]:
     """A folder is one table if partition folders say so. Otherwise it is its files."""
+    # A download or an export starts as an empty file under its final name.
+    files = [it if it.passed_over or it.size else replace(it, passed_over="empty") for it in files]
     logs = [source for source in files if not source.passed_over]
     are_in_partitions = all(re.search(r"=.*[/\\]", it.path.removeprefix(folder)) for it in logs)
     if are_in_partitions and {source.kind for source in logs} == {"parquet"}:
         return [Source(folder, "partitioned", folder, remote=logs[0].remote)]
-    # A browser keeps an empty file under the final name until the download ends.
-    awaited = {it.name.rpartition(".")[0] for it in files if it.passed_over == "unfinished"}
-    return [
-        replace(it, passed_over="unfinished") if it.name in awaited and not it.size else it
-        for it in files
-    ]
+    return files
 
 
 def members(stream: IO[bytes], archive: Source) -> list[Source]:

@@ -29,7 +29,7 @@ def in_repeated_stretch(rows: pd.DataFrame) -> Mask:
     stretch = pd.util.hash_pandas_object(ahead, index=False).to_numpy()
     is_whole = runs.groupby(BLOCK).cumcount(ascending=False) >= STRETCH - 1
     recurs = is_whole & (runs["export"] > runs["export"].groupby(stretch).transform("min"))
-    return np.asarray(recurs.rolling(STRETCH, min_periods=1).max() > 0)[run]
+    return np.take(np.asarray(recurs.rolling(STRETCH, min_periods=1).max() > 0), run)
 
 
 def is_second_of_its_kind(rows: pd.DataFrame) -> Mask:
@@ -58,6 +58,6 @@ def ends_an_overlap(rows: pd.DataFrame, least_changes: int) -> Mask:
     ends = pd.DataFrame(
         {"turn": turn, "hash": (sums[at + from_end + 1] - sums[at]) * inverses[place]}
     )
-    is_long = is_change(rows).groupby(by_block.ngroup()).cumsum() >= least_changes
+    is_long = is_change(rows).astype(int).groupby(by_block.ngroup()).cumsum() >= least_changes
     found = pd.MultiIndex.from_frame(starts).isin(pd.MultiIndex.from_frame(ends))
     return np.asarray(is_long & found)
