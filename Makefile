@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 IN_PARALLEL := --numprocesses logical --maxprocesses 4 --dist worksteal
@@ -50,7 +50,8 @@ $(INSTALLED): setup.py
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	@touch $@
 
-# The versions of Databricks 17.3 LTS. FLOOR_PYTHON must be Python 3.12.
+# The versions of Databricks 17.3 LTS. FLOOR_PYTHON must be Python 3.12. Its Spark does not start
+# on Java 25, so set FLOOR_JAVA_HOME to Java 17 or 21 if that is not the default.
 FLOOR_PYTHON ?= python3.12
 .venv-floor/installed: setup.py
 	$(FLOOR_PYTHON) -m venv .venv-floor

@@ -3,6 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 # Clusters bring their own Spark, and installing another breaks a Databricks session.
+# Sail refuses pyspark 4.3, and delta-spark 4.5 found no jar for an earlier one.
 SPARK = ["pyspark[connect]>=4.0.1,<4.3", "delta-spark>=4.0.0,<4.5"]
 SAIL = ["pysail>=0.7.2,<0.8", "psutil>=6"]
 
@@ -12,7 +13,8 @@ setup(
     description="Find the moments at which students learn, from tutor logs",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.11",
+    # Databricks' LTS runtimes have 3.12. Sail and pandas 2 have no build for 3.15.
+    python_requires=">=3.12,<3.15",
     package_dir={"": "lib"},
     packages=find_packages("lib"),
     package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
@@ -25,7 +27,7 @@ setup(
         # Later ones have no wheels for Intel Macs.
         "numba<0.63; sys_platform == 'darwin' and platform_machine == 'x86_64'",
         "numpy>=2.0",
-        "pandas>=2.2,<3",
+        "pandas>=2.2,<3",  # pyspark does not support 3, and fails on its text columns
         "psutil>=5.9",
         "pyarrow>=19",
         "pydantic>=2.8",

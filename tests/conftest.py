@@ -32,7 +32,7 @@ def spark(request):
     from justlearned.engines.spark.session import spark_session
 
     if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("NO_SKIPPING")):
-        pytest.skip("the tests of real Spark need Java 17 or 21")
+        pytest.skip("the tests of real Spark need Java")
     # On logs this small, the optimising compiler costs more than it saves.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m")

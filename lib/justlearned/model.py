@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from justlearned.adjusted.model import AdjustedModel
 from justlearned.bkt.lookup import Parameters
@@ -14,11 +14,9 @@ from justlearned.settings import Settings, stored_settings
 from justlearned.tables.catalog import LOOKUP_TABLES, SMALL_MODEL_TABLES
 from justlearned.tables.declaration import Rows
 
-Lookup = TypeVar("Lookup")
-
 
 @dataclass(frozen=True)
-class Model(Generic[Lookup]):
+class Model[Lookup]:
     settings: Settings
     supplied: frozenset[str]
     """The fields that its features may read."""

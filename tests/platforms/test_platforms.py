@@ -92,6 +92,8 @@ def test_spark_connect_without_caching_into_a_folder_and_a_schema(
 def test_the_databricks_floor_versions(plain_log, log, plain_run, tmp_path):
     floor = ROOT / ".venv-floor/bin/justlearned"
     env = {key: value for key, value in environment().items() if key != "SPARK_HOME"}
+    if "FLOOR_JAVA_HOME" in env:
+        env["JAVA_HOME"] = env["FLOOR_JAVA_HOME"]
     call(floor, "run", log, "--out", "out", cwd=tmp_path, env=env)
     assert_same(tmp_path / "out", plain_run)
     more = saved(plain_log.head(99).assign(student_id="new"), tmp_path / "more.csv")

@@ -39,7 +39,7 @@ def weigh_problems(practice: Practice, problem: Indices) -> Evidence:
     """`problem` numbers each step's problem from 0."""
     is_followed = np.append(practice.place[1:] > 0, False)
     n_compared = count_students(
-        practice.curve[is_followed], problem[is_followed], problem.max() + 1
+        practice.curve[is_followed], problem[is_followed], int(problem.max()) + 1
     )
     is_common = n_compared >= FEWEST_STUDENTS
     sums = np.zeros((3, len(n_compared)))

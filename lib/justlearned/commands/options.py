@@ -5,7 +5,7 @@ import json
 import shutil
 import textwrap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from justlearned.settings import PRESETS, Settings, load_settings
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from justlearned.tables.destination import Destination
     from justlearned.tables.results import Results
 
-T = TypeVar("T")
 
 SCHEMA_HELP = "a schema of the catalog, in place of a folder"
 
@@ -69,7 +68,7 @@ def destination_from(args: argparse.Namespace) -> "Destination":
     return Schema(args.schema) if args.schema else destination_of(args.dir)
 
 
-def with_results(args: argparse.Namespace, work: Callable[["Results"], T]) -> T:
+def with_results[T](args: argparse.Namespace, work: Callable[["Results"], T]) -> T:
     from justlearned.engines.choice import EngineChoice
     from justlearned.tables.results import Results
 

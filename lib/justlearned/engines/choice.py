@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TypeVar
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
@@ -20,8 +19,6 @@ from justlearned.engines.spark.engine import SparkEngine
 from justlearned.engines.spark.session import spark_session
 from justlearned.errors import JustLearnedError
 from justlearned.settings.spark import SparkSettings
-
-T = TypeVar("T")
 
 logger = logging.getLogger("justlearned")
 _SIGNS_OF_A_CLUSTER = ("DATABRICKS_RUNTIME_VERSION", "SPARK_REMOTE", "PYSPARK_GATEWAY_PORT")
@@ -52,7 +49,7 @@ class EngineChoice:
     """The caller's own, which settles the choice."""
     uses_catalog: bool = False
 
-    def run(self, work: Callable[[SparkSession], T]) -> T:
+    def run[T](self, work: Callable[[SparkSession], T]) -> T:
         """`work` may be started twice. That is as safe as running it again after a kill."""
         if self.session:
             return work(self.session)

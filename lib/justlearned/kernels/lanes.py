@@ -7,7 +7,7 @@ lanes is repeated in each. A comparison gives 1 or 0 per lane, and `if` asks whe
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -19,7 +19,7 @@ from justlearned.kernels.arrays import Floats
 
 WIDTH = 8
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 """Lanes, or in most functions just as well one float."""
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)

@@ -1,7 +1,7 @@
 """Evaluates the declared features from running totals, as Spark does from windows."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from justlearned.features import windows
 from justlearned.features.catalog import Feature
@@ -9,12 +9,13 @@ from justlearned.features.values import Row
 
 Totals = dict[str, Any]
 """By feature, whatever it needs to remember. Plain data, so that it saves as JSON."""
-Kind = TypeVar("Kind", bound=windows.Window)
 
 
 class History:
     def __init__(self, features: Sequence[Feature]) -> None:
-        def of_kind(kind: type[Kind]) -> list[tuple[str, Callable[[Row], Any], Kind]]:
+        def of_kind[Kind: windows.Window](
+            kind: type[Kind],
+        ) -> list[tuple[str, Callable[[Row], Any], Kind]]:
             declared = ((feature.name, feature.window) for feature in features)
             return [(name, w.value.of, w) for name, w in declared if isinstance(w, kind)]
 

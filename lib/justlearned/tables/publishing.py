@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from typing import TypeVar
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -19,8 +18,6 @@ from justlearned.tables.lease import LEASE
 from justlearned.tables.results import Results, is_ours
 from justlearned.tables.runs import COMMIT_PREFIX, RUNS, Run
 from justlearned.tables.steps import STEPS
-
-T = TypeVar("T")
 
 _AT_ONCE = 4  # a small commit is mostly waiting
 
@@ -71,7 +68,7 @@ def refuse_foreign_columns(schemas: Mapping[str, StructType], previous: Results 
         )
 
 
-def at_once(work: Callable[[str], T], names: Iterable[str]) -> list[T]:
+def at_once[T](work: Callable[[str], T], names: Iterable[str]) -> list[T]:
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         return list(pool.map(work, names))
 

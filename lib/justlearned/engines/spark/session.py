@@ -69,7 +69,8 @@ _JVM_OPTIONS_ON_LINUX = (
     "-Djdk.lang.Process.launchMechanism=VFORK",  # Hadoop starts a chmod for each file it writes
 )
 
-_OTHER_JAVA = "for Spark: install Java 17 or 21, and set JAVA_HOME to it."
+_JAVA = "Java 17 or 21 (or 25, from Spark 4.2)"
+_OTHER_JAVA = f"for Spark: install {_JAVA}, and set JAVA_HOME to it."
 _START_FAILURES = {
     "UnsupportedClassVersionError": f"This Java is too old {_OTHER_JAVA}",
     r"getSubject|jdk.internal.ref.Cleaner": f"This Java is too new {_OTHER_JAVA}",
@@ -167,12 +168,12 @@ def _require_java() -> None:
     home = os.environ.get("JAVA_HOME")
     if not find_spec("py4j"):
         raise JustLearnedError(
-            "This install has no Spark. In a fresh environment, with Java 17 or 21, "
+            f"This install has no Spark. In a fresh environment, with {_JAVA}, "
             'pip install ".[spark]".'
         )
     if not shutil.which("java", path=Path(home, "bin") if home else None):
         raise JustLearnedError(
-            "Spark needs Java 17 or 21: install one, and put it on PATH or set JAVA_HOME."
+            f"Spark needs {_JAVA}: install one, and put it on PATH or set JAVA_HOME."
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO, TypeVar
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,7 +21,6 @@ from justlearned.logs.spark import remote
 from justlearned.logs.spark.batches import Batch, Batches, Feed, table_cells
 from justlearned.settings.input import InputSettings
 
-T = TypeVar("T")
 Split = Callable[[Batches, set[int]], Iterator[Batch]]
 
 _BYTES_OF_A_STRING = 100
@@ -134,7 +133,7 @@ def _streamed(
             start += len(portion)
 
 
-def _in_portions(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def _in_portions[T](items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     portion: list[T] = []
     size = 0
     for item in items:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -17,8 +17,6 @@ from justlearned.engines.spark.engine import not_a_glob
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.sources import Source, file_source, folder_sources, members, why_no_log
 from justlearned.logs.spark.failures import reading
-
-T = TypeVar("T")
 
 WHOLE_FILE_BYTES = 64 << 20
 """A file up to this size is fetched whole. A larger one is read in parts."""
@@ -77,7 +75,7 @@ def streams(
                 yield io.BytesIO(content.as_py()), source
 
 
-def on_files(
+def on_files[T](
     spark: SparkSession, sources: Sequence[Source], look: Callable[[IO[bytes], Source], T]
 ) -> list[T]:
     """What `look` makes of each file, worked out on the executors."""
