@@ -14,7 +14,7 @@ demo: $(INSTALLED)
 # pyspark cannot hold both engines at once. Without Java, the second process skips its tests.
 test: lint
 	$(BIN)/pytest $(IN_PARALLEL)
-	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not slow"
+	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not (slow or slow_on_spark)"
 
 test-all: lint
 	$(BIN)/pytest $(IN_PARALLEL) -m "" --ignore tests/platforms

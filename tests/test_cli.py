@@ -24,6 +24,7 @@ def test_every_bad_setting_is_listed_at_once():
 
 
 @pytest.mark.needs_spark
+@pytest.mark.slow
 def test_success_returns_as_a_databricks_task_must(spark, tmp_path, capsys):
     (tmp_path / "log.csv").write_text("student_id,kc,correct\ns,k,1\n\n")
     spark.sql(f"CREATE SCHEMA by_name LOCATION '{tmp_path}/schema'")

@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 from justlearned.engines import failures
 from justlearned.errors import JustLearnedError
+from justlearned.interrupts import ending_on_ctrl_c
 from justlearned.progress import showing_progress
 
 COMMANDS = ("run", "update", "erase", "inspect", "sql", "report", "validate", "compare", "simulate")
@@ -24,12 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for noisy in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
         logging.getLogger(noisy).disabled = True
     try:
-        with showing_progress():
+        with ending_on_ctrl_c(), showing_progress():
             args.execute(args)
-    except KeyboardInterrupt:
-        raise SystemExit(
-            "\njustlearned: interrupted. The last complete run is unchanged."
-        ) from None
     except BrokenPipeError:  # a reader such as `head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

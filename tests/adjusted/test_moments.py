@@ -20,6 +20,7 @@ from adjusted_runs import (
     with_bkt,
 )
 from justlearned.adjusted import fitting
+from marks import slow
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -32,9 +33,7 @@ def test_moments_are_found_in_any_order_of_problems(tmp_path, order):
     assert found["auc"] > found["bkt_auc"] + 0.02
 
 
-@pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(s, marks=pytest.mark.slow) for s in range(2, 20))]
-)
+@pytest.mark.parametrize("seed", [0, 1, *slow(*range(2, 20))])
 def test_easier_problems_are_not_taken_for_learning(tmp_path, seed):
     world = {"course": True, "order": "hard_to_easy", "learning": False}
     found = against_truth(simulated_steps(tmp_path, 1000, seed, **world))
@@ -86,6 +85,7 @@ def test_it_predicts_held_out_students_of_a_real_log(shared):
     assert auc(held_out["p_correct_adjusted"], held_out["correct"]) > 0.775
 
 
+@pytest.mark.slow
 def test_statuses_on_a_real_log_agree_with_the_answers_and_vanish_when_shuffled(shared):
     steps = assist09_steps(shared)
     curves, control = (curves_of(with_bkt(traced(each))) for each in (steps, shuffled(steps, 0)))

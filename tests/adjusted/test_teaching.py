@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from adjusted_runs import problems_of, simulated_steps
+from marks import slow
 
 NEARLY_FIXED = {"order": "hard_to_easy", "out_of_turn": 0.2}
 
@@ -13,7 +14,7 @@ def logs(tmp_path, n_logs, students=1000, **world):
 
 @pytest.mark.parametrize(
     "world",
-    [{}, {"mastery_stopping": True}, NEARLY_FIXED, {"gradual": True}, {"learning": False}],
+    [NEARLY_FIXED, *slow({}, {"mastery_stopping": True}, {"gradual": True}, {"learning": False})],
     ids=str,
 )
 def test_difficulty_order_and_stopping_make_no_problem_stand_out(tmp_path, world):

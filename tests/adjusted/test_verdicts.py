@@ -17,6 +17,7 @@ from adjusted_runs import (
 )
 from bkt_truth import log_of
 from justlearned.adjusted.verdicts import LEARNING_VERDICTS
+from marks import slow
 
 
 def verdicts(tmp_path, truth, students=1000, seed=0, **world):
@@ -32,7 +33,7 @@ def verdicts(tmp_path, truth, students=1000, seed=0, **world):
         ("streaks", "no_learning"),
     ],
 )
-@pytest.mark.parametrize("mastery_stopping", [False, True])
+@pytest.mark.parametrize("mastery_stopping", [*slow(False), True])
 def test_most_verdicts_are_right_and_none_is_wrong(tmp_path, truth, expected, mastery_stopping):
     found = verdicts(tmp_path, truth, mastery_stopping=mastery_stopping)["verdict"]
     assert not wrong_verdicts(found, truth).any()
@@ -108,6 +109,7 @@ def test_any_answers_get_a_verdict_that_its_rise_bears_out(sequences, copies):
     assert not abs(found["z_over_gradual"] or 0) > 1000
 
 
+@pytest.mark.slow
 def test_a_real_log_shows_learning_until_it_is_shuffled(shared):
     steps = assist09_steps(shared)
     real, control = (verdicts_of(each)["verdict"] for each in (steps, shuffled(steps, 0)))

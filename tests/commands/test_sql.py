@@ -7,6 +7,7 @@ import pytest
 from deltalake import write_deltalake
 from pyarrow import parquet
 
+import justlearned
 from justlearned.cli import main
 from justlearned.errors import JustLearnedError
 from justlearned.tables.exports import as_text, write_csv, write_parquet
@@ -39,6 +40,7 @@ def test_the_command_prints_a_bounded_table(demo_run, capsys):
 
 
 @pytest.mark.on_both
+@pytest.mark.slow_on_spark
 def test_rows_are_compared_by_position(demo_run):
     pairs = "SELECT count(*), '(a, b) = (c, d)' FROM steps a JOIN Steps b ON"
     by_row = "(a.student_id, a.kc, a.opportunity) = (b.student_id, b.kc, b.correct)"
@@ -89,11 +91,12 @@ def test_tables_can_be_listed_and_described(demo_run):
         "INSERT OVERWRITE DIRECTORY '{folder}' USING csv SELECT 1",
     ],
 )
-def test_nothing_can_be_written(demo_run, tmp_path, statement):
-    write_deltalake(tmp_path, demo_run.spark.range(3).toArrow())
+def test_nothing_can_be_written(plain_run, spark, tmp_path, statement):
+    results = justlearned.open_results(plain_run)
+    write_deltalake(tmp_path, spark.range(3).toArrow())
     before = sorted(tmp_path.rglob("*"))
     with pytest.raises(JustLearnedError, match="read-only"):
-        query(demo_run, statement.format(table=f"delta.`{tmp_path}`", folder=tmp_path))
+        query(results, statement.format(table=f"delta.`{tmp_path}`", folder=tmp_path))
     assert sorted(tmp_path.rglob("*")) == before
 
 
@@ -143,6 +146,7 @@ def test_parquet_and_the_terminal_keep_text_as_text(awkward, tmp_path):
 
 @pytest.mark.on_both
 @pytest.mark.parametrize("value", ["substr(string(id), 1, 9)", "named_struct('n', id)", "id * 2"])
+@pytest.mark.slow_on_spark
 def test_many_rows_keep_their_order(demo_run, tmp_path, value):
     demo_run.spark.range(0, 50_000, 1, 3).createOrReplaceTempView("many")
     rows = query(demo_run, f"SELECT {value} FROM many ORDER BY -id")

@@ -24,10 +24,15 @@ def assert_agree(folder, other):
     assert_same(folder, other, ["coefficients"], tolerance=1e-7)
 
 
-def test_they_agree_and_each_continues_the_other(plain_log, plain_run, tmp_path):
+def test_they_agree(plain_run, tmp_path):
+    embedded("run", plain_run.parent / "log.csv", "--out", tmp_path / "embedded")
+    assert_agree(tmp_path / "embedded", plain_run)
+
+
+@pytest.mark.slow
+def test_each_continues_the_other(plain_log, plain_run, tmp_path):
     first, second = tmp_path / "embedded first", shutil.copytree(plain_run, tmp_path / "second")
     embedded("run", plain_run.parent / "log.csv", "--out", first)
-    assert_agree(first, plain_run)
     night = saved(plain_log.head(200).assign(student_id="new"), tmp_path / "night.csv")
     assert justlearned.update(night, first).run.summary[-1].startswith("Engine: Spark")
     assert "Engine: embedded" in embedded("update", night, "--out", second).stdout

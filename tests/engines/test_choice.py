@@ -72,15 +72,32 @@ def test_a_log_past_the_memory_goes_to_spark_unless_embedded_was_asked_for(
         justlearned.run([], f"file:{out}", EMBEDDED)
 
 
-def test_ctrl_c_ends_a_run_at_once_and_frees_its_lease(plain_run, tmp_path):
+# Where the interrupt lands is left to no chance, since in gRPC it may or may not leave a lock held.
+INTERRUPTED = """
+import signal, threading
+from justlearned import interrupts
+from justlearned.cli import main
+from justlearned.pipeline import method
+from justlearned.tables.lease import Lease
+
+def interrupt(*_):
+    if {is_stuck}:
+        interrupts.SECONDS_TO_TIDY_UP, Lease.check = 0.1, lambda _: threading.Event().wait()
+    signal.raise_signal(signal.SIGINT)
+
+method.fit_norms = interrupt
+main()
+"""
+
+
+@pytest.mark.parametrize("is_stuck", [False, True])
+def test_ctrl_c_ends_a_run_and_frees_its_lease_if_it_can(plain_run, tmp_path, is_stuck):
     out = shutil.copytree(plain_run, tmp_path / "out")
-    line = [sys.executable, "-m", "justlearned", "run", "--out", out]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as run:
-        assert any("labels and features ..." in progress for progress in run.stderr)
-        run.send_signal(signal.SIGINT)
-        assert run.wait(timeout=30) == 1
-        assert run.stderr.read().strip().endswith("The last complete run is unchanged.")
-    assert DeltaTable(out / "justlearned_lease").version() == 3
+    line = [sys.executable, "-c", INTERRUPTED.format(is_stuck=is_stuck), "run", "--out", out]
+    run = subprocess.run(line, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 1
+    assert run.stderr.strip().endswith("The last complete run is unchanged.")
+    assert DeltaTable(out / "justlearned_lease").version() == (2 if is_stuck else 3)
     assert versions(out) == versions(plain_run)
 
 

@@ -85,7 +85,6 @@ def kill_at_a_commit(patch, number):
     ("key", "n_nights"),
     [
         ("clock", 14),
-        ("none", 14),
         pytest.param("clock", 365, marks=pytest.mark.slow),
         *(pytest.param(key, 60, marks=pytest.mark.slow) for key in ("id", "order", "none")),
     ],

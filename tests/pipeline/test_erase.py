@@ -11,6 +11,7 @@ from justlearned.engines import delta_log
 from justlearned.errors import JustLearnedError
 from justlearned.tables import publishing
 from log_reading import write
+from marks import slow
 from stored import ANALYSIS, HELD_OUT, answers, assert_same, read, saved, traces
 
 CHILD = "Stu_000001"  # the first by name, which Delta's statistics record
@@ -29,6 +30,7 @@ def assert_only_they_went(out, before):
 
 
 @pytest.mark.on_both
+@pytest.mark.slow_on_spark
 def test_no_trace_is_left_and_none_comes_back(plain_log, plain_run, tmp_path, capsys):
     out = shutil.copytree(plain_run, tmp_path / "out")
     assert traces(out, CHILD)
@@ -61,7 +63,9 @@ def test_results_of_format_1_are_erased_too(spark, tmp_path, request):
     assert_only_they_went(tmp_path / "out", tmp_path / "before")
 
 
-@pytest.mark.parametrize("dies_in", [(publishing, "write_run"), (delta_log, "delete_history")])
+@pytest.mark.parametrize(
+    "dies_in", [(delta_log, "delete_history"), *slow((publishing, "write_run"))]
+)
 def test_it_is_safe_to_kill_and_to_repeat(spark, tmp_path, monkeypatch, dies_in):
     out = tmp_path / "out"
     justlearned.run(write(tmp_path / "log.csv", ROWS), out)

@@ -9,6 +9,7 @@ import pytest
 import justlearned
 from justlearned.errors import JustLearnedError
 from log_reading import advice, write
+from marks import slow
 from stored import ANALYSIS, HELD_OUT, answers, assert_same, read, saved, versions
 
 TIMED = "student_id,kc,correct,time,problem"
@@ -48,6 +49,7 @@ def counted(run):
 
 
 @pytest.mark.on_both
+@pytest.mark.slow_on_spark
 def test_a_later_version_replaces_a_row_and_rows_that_it_lacks_are_kept(night):
     night(TIMED, timed("0001"))
     run = night(TIMED, timed("1011", start=1)[::-1])
@@ -116,8 +118,8 @@ def test_the_parts_of_one_write_are_one_export(spark, tmp_path):
     assert counted(justlearned.run(tmp_path / "log", tmp_path / "out", settings).run) == [4, 0, 0]
 
 
-@pytest.mark.parametrize("cut", [1, 3, 6, 9, 26, 28])
-@pytest.mark.parametrize("name", ["log.csv", "again.csv"])
+@pytest.mark.parametrize("cut", [1, 9, 28, *slow(3, 6, 26)])
+@pytest.mark.parametrize("name", ["log.csv", *slow("again.csv")])
 def test_a_line_cut_anywhere_leaves_nothing_behind(night, cut, name):
     header = "correct,time,problem,student_id,kc"
     rows = [f"{at % 2},2024-01-31 10:{at:02}:30,p{at},ann,add" for at in range(10, 40)]
@@ -267,6 +269,7 @@ def test_a_file_with_no_bytes_yet_holds_up_no_night(night):
 
 
 @pytest.mark.needs_spark
+@pytest.mark.slow
 def test_an_empty_landing_folder_at_a_uri_is_a_quiet_night(plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "out")
     (tmp_path / "landing").mkdir()

@@ -106,6 +106,7 @@ def test_a_log_without_a_needed_feature_is_refused_by_name(plain_log, plain_run,
 
 
 @pytest.mark.needs_spark
+@pytest.mark.slow
 def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
     log, out = tmp_path / "log.csv", tmp_path / "out"
     log.write_text("student_id,kc,correct\ns,k,0\ns,k,0\nt,k,1\n")
