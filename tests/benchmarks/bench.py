@@ -65,11 +65,16 @@ def fit(_folder):
     subprocess.run([sys.executable, HERE / "bench_fit.py"], check=False)
 
 
-def released(folder):
-    """Default settings, side by side with version 0.1.0."""
+def release_in(folder):
+    """The environment in which `python -m justlearned` is version 0.1.0."""
     code = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE, "lib"])
     subprocess.run(["tar", "-xC", folder], input=code, check=True)
-    env = os.environ | {"PYTHONPATH": str(folder / "lib")}
+    return os.environ | {"PYTHONPATH": str(folder / "lib")}
+
+
+def released(folder):
+    """Default settings, side by side with version 0.1.0."""
+    env = release_in(folder)
 
     def both(label, arguments, target):
         old = measure(
@@ -102,14 +107,18 @@ def small(folder):
 
 def medium(folder):
     log = simulated(folder, "medium.txt", 5_000_000)
-    against_floor(log, "5 million")
-    whole, out = run("embedded", log.path, "--engine", "embedded")
     # Another seed gives the first 1% of the same students other work.
     night = justlearned.simulate(
         folder / "night.txt", log.n_students // 100, seed=SEED + 1, kcs=KCS
     )
-    update = command("embedded update", "update", night.path, "--out", out)
-    ratio("update of 1% of students / run", update, whole, "at most 0.33")
+    embedded = ("--engine", "embedded")
+    runs = {
+        ON_SPARK: against_floor(log, "5 million"),
+        embedded: run("embedded", log.path, *embedded),
+    }
+    for engine, (whole, out) in runs.items():
+        update = command("update", "update", night.path, "--out", out, *engine)
+        ratio(f"update of 1% of students / run, {engine[1]}", update, whole, "at most 0.33")
 
 
 def narrow(folder):
@@ -166,6 +175,10 @@ def reading(folder):
         _, out = run(path.name, path, "--stop-after", "ingest", *ON_SPARK)
         seconds.append(dict(read(out, "runs")["stage_seconds"][0])["ingest"])
     print(f"* quoted / clean: {seconds[1] / seconds[0]:.2f} (target: at most 2)")
+    old = ("run", log.path, "--out", folder / "old", "--stop-after", "ingest", *ON_SPARK[2:])
+    measure("0.1.0", sys.executable, "-m", "justlearned", *old, env=release_in(folder))
+    before = dict(read(folder / "old", "runs")["stage_seconds"][0])["ingest"]
+    print(f"* now / 0.1.0's {before:.1f} s: {seconds[0] / before:.2f} (target: at most 0.5)")
 
 
 def peer(folder):
