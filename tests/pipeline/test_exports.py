@@ -285,3 +285,12 @@ def test_corrections_give_the_scores_of_the_corrected_log(plain_log, plain_run, 
     run = justlearned.update(saved(plain_log, tmp_path / "b.csv"), tmp_path / "out").run
     assert run.row_counts["corrected"] == is_wrong.sum() > 100
     assert_same(tmp_path / "out", plain_run, ANALYSIS, ignoring=HELD_OUT)
+
+
+@pytest.mark.parametrize("split", ["by KC", "by turns"])
+def test_like_answers_in_one_minute_are_no_repeats(plain_log, plain_run, tmp_path, split):
+    is_first = plain_log["kc"] == plain_log["kc"][0] if split == "by KC" else plain_log.index % 2
+    for name, part in plain_log.groupby(is_first):
+        saved(part, tmp_path / f"landing/{name}.csv")
+    run = justlearned.run(tmp_path / "landing", tmp_path / "out", stop_after="ingest").run
+    assert counted(run) == [len(plain_log), 0, 0]

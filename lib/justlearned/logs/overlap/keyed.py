@@ -79,9 +79,7 @@ class KeyedMatcher:
             "shared": is_shared | ~is_new,
             "doubtful": doubtful,
             "reused_id": changed["minute"] & changed["problem"],
-            "lookalike": _after_another_export(alone, "likeness").reindex(
-                rows.index, fill_value=False
-            ),
+            "lookalike": _looks_repeated(alone).reindex(rows.index, fill_value=False),
         }
 
     def judge(self, counts: Mapping[int, Counts], trusted: bool) -> "KeyedMatcher":
@@ -118,8 +116,15 @@ class KeyedMatcher:
             )
 
 
-def _after_another_export(rows: pd.DataFrame, column: str) -> "pd.Series[bool]":
-    return rows["export"] > rows.groupby(column)["export"].transform("min")
+def _after_another_export(rows: pd.DataFrame, *columns: str) -> "pd.Series[bool]":
+    return rows["export"] > rows.groupby([*columns])["export"].transform("min")
+
+
+def _looks_repeated(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Like answers in one minute are usual, so they must share the second too, or have lost it."""
+    second = rows["when"] // 1_000_000
+    has_no_seconds = (second % 60 == 0).groupby(rows["likeness"]).transform("any")
+    return _after_another_export(rows.assign(at=second.mask(has_no_seconds, 0)), "likeness", "at")
 
 
 def _latest_before(rows: pd.DataFrame) -> np.ndarray:

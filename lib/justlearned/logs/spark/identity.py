@@ -75,7 +75,7 @@ class Identity:
             is_fine = "unix_seconds(time) % 86400 != 0"  # or the clock may give only the day
         elif "sequence" in self.shared:
             when, minute, is_fine = "sequence", "sequence", "sequence IS NOT NULL"
-        likeness = _hash(minute, "problem", "outcome")
+        likeness = _hash(minute, "problem", "outcome", "kcs")
         columns |= {
             "key": self.key,
             "place": self._hash_shared(*ORDER),
