@@ -34,6 +34,7 @@ setup(
         "python-calamine>=0.12",
         "scipy>=1.13",
         "threadpoolctl>=3.1",
+        "xlsxwriter>=3.2",
     ],
     extras_require={
         # These two each bring a `pyspark` package, so install only one of them.

@@ -107,6 +107,24 @@ def compare(
     )
 
 
+def export(
+    place: Place,
+    folder: str | Path,
+    format: str = "csv",
+    tables: str | Collection[str] = (),
+    *,
+    settings: GivenSettings = None,
+    spark: SparkSession | None = None,
+) -> dict[str, int]:
+    """Write all the tables, or those named, with a codebook and methods. Returns their rows."""
+    from justlearned.exporting.folder import export
+
+    names = [tables] if isinstance(tables, str) else tables
+    return _engine(_settings(settings), spark, place).run(
+        lambda session: export(Results.open(session, destination_of(place)), folder, format, names)
+    )
+
+
 def open_results(
     place: Place, *, settings: GivenSettings = None, spark: SparkSession | None = None
 ) -> Results:

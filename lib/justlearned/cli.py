@@ -14,7 +14,18 @@ from justlearned.errors import JustLearnedError
 from justlearned.interrupts import ending_on_ctrl_c
 from justlearned.progress import showing_progress
 
-COMMANDS = ("run", "update", "erase", "inspect", "sql", "report", "validate", "compare", "simulate")
+COMMANDS = (
+    "run",
+    "update",
+    "erase",
+    "inspect",
+    "sql",
+    "report",
+    "export",
+    "validate",
+    "compare",
+    "simulate",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

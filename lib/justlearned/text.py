@@ -4,7 +4,8 @@ import shlex
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    plural = f"{noun[:-1]}ies" if noun.endswith("ty") else f"{noun}s"
+    return f"{n:,} {noun if n == 1 else plural}"
 
 
 def set_option(key: str, value: str) -> str:

@@ -125,6 +125,7 @@ def test_installs_with_no_java_run_every_command_outside_the_checkout(
         without_java("compare", out)
         without_java("report", out, "--html", f"{out}.html")
         assert "91" in without_java("sql", out, "SELECT count(*) FROM student_summary")
+        without_java("export", out, f"{out} files", "--format", "xlsx")
         without_java("erase", out, CHILD)
         assert not traces(tmp_path / out, CHILD)
         call(pip, "uninstall", "--yes", "justlearned", cwd=tmp_path)

@@ -30,27 +30,32 @@ def as_text(frame: DataFrame, most_rows: int) -> str:
     return "\n".join([*lines, "", count])
 
 
-def write_csv(frame: DataFrame, path: Path) -> int:
+def write_csv(frame: DataFrame, path: str | Path) -> int:
     """Text that a spreadsheet would run as a formula gets a leading '. Returns the rows written."""
     header = _defused(pa.array(frame.columns)).to_pylist()
     n_rows = 0
-    with draft_of(path) as draft, pa.output_stream(draft) as stream:
-        for number, part in enumerate(map(_flat, _parts(frame))):
-            safe = pa.table([_defused(column) for column in _wall_clock(part).columns], header)
+    with draft_of(Path(path)) as draft, pa.output_stream(draft) as stream:
+        for number, part in enumerate(flat_parts(frame)):
+            safe = pa.table([_defused(column) for column in part.columns], header)
             csv.write_csv(safe, stream, csv.WriteOptions(include_header=number == 0))
             n_rows += len(part)
     return n_rows
 
 
-def write_parquet(frame: DataFrame, path: Path) -> int:
+def write_parquet(frame: DataFrame, path: str | Path) -> int:
     """Values exactly as they are. Returns the rows written."""
     parts = _parts(frame.toDF(*_distinct(frame.columns)))
     schema, n_rows = next(parts).schema, 0
-    with draft_of(path) as draft, parquet.ParquetWriter(draft, schema) as writer:
+    with draft_of(Path(path)) as draft, parquet.ParquetWriter(draft, schema) as writer:
         for part in parts:
             writer.write_table(part)
             n_rows += len(part)
     return n_rows
+
+
+def flat_parts(frame: DataFrame) -> Iterator[pa.Table]:
+    """All the rows in order, with values that a spreadsheet's cell can hold."""
+    return (_wall_clock(_flat(part)) for part in _parts(frame))
 
 
 def _parts(frame: DataFrame) -> Iterator[pa.Table]:

@@ -1,0 +1,1 @@
+"""A run's tables as files for R, SPSS or a spreadsheet, with a codebook and a methods paragraph."""
