@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import justlearned
 from justlearned.errors import JustLearnedError
 from justlearned.logs import cells
 from justlearned.logs.files import text as files
@@ -119,3 +120,10 @@ def test_repeated_kc_columns_are_one_model_however_respelt(names):
     layout = layout_of(f"Anon Student Id,Outcome,Problem Name,Step Name,{names}")
     assert len(layout.kc_models) == 1
     assert layout.with_kc_model("My Model").columns["kc"] == (4, 6)
+
+
+def test_one_endless_line_is_not_counted_as_many_rows(spark, tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("student_id,kc,correct\n" + "s,k,1\n" * 3000 + "x" * 40_000_000 + ",k,1\n")
+    with pytest.raises(JustLearnedError, match=r"^The log has a line of over"):
+        justlearned.run(log, tmp_path / "out")

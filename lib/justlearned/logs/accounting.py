@@ -141,6 +141,8 @@ def _about(why: str, counts: RowCounts) -> str:
 
 def about(reason: Reason, n_rows: int, first: str) -> str:
     rows = "1 row has" if n_rows == 1 else f"{n_rows:,} rows have"
+    if reason is Reason.LONG_LINE:  # each task sees a piece of it, so there is no true count
+        rows = "The log has"
     shown = "".join(c if c.isprintable() else " " for c in first)
     return f"{rows} {reason.text}. {reason.remedy}\nThe first is in {shown}"
 
