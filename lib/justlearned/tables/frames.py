@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from justlearned.tables.declaration import Field, Rows, Table, arrow_type
@@ -19,7 +19,7 @@ def frame_of(
 ) -> DataFrame:
     """A few rows from the driver. Through Arrow, which starts no Python worker."""
     listed = list(rows)
-    nothing = spark.range(0).selectExpr(*(f"CAST(null AS {f.type}) {f.name}" for f in table.fields))
+    nothing = spark.range(0).select(*map(_null, table.fields))
     if not listed:
         return nothing
     arrow_types = pa.schema((field.name, arrow_type(field.type)) for field in table.fields)
@@ -54,7 +54,12 @@ def with_nulls(frame: DataFrame, fields: Iterable[Field]) -> DataFrame:
     """
     present = set(frame.columns)
     absent = (field for field in fields if field.name not in present)
-    return frame.selectExpr("*", *(f"CAST(null AS {f.type}) AS {f.name}" for f in absent))
+    return frame.select("*", *map(_null, absent))
+
+
+def _null(field: Field) -> Column:
+    """Not as SQL, since Sail never frees the 18 kB that it takes to parse an expression."""
+    return F.lit(None).cast(field.type).alias(field.name)
 
 
 def quoted(name: str) -> str:
