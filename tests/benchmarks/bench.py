@@ -39,9 +39,13 @@ QUERY = "SELECT kc, avg(p_j) FROM steps GROUP BY kc"
 def run(label, log, *more):
     out = log.with_name(f"{log.stem} {label}")
     measured = command(label, "run", log, "--out", out, *more)
-    stages = read(out, "runs")["stage_seconds"][0]
-    print("      " + ", ".join(f"{name} {seconds:.1f}" for name, seconds in stages))
+    print_stages(out)
     return measured, out
+
+
+def print_stages(out):
+    stages = read(out, "runs")["stage_seconds"].iloc[-1]
+    print("      " + ", ".join(f"{name} {seconds:.1f}" for name, seconds in stages))
 
 
 def floor(log):
@@ -118,6 +122,7 @@ def medium(folder):
     }
     for engine, (whole, out) in runs.items():
         update = command("update", "update", night.path, "--out", out, *engine)
+        print_stages(out)
         ratio(f"update of 1% of students / run, {engine[1]}", update, whole, "at most 0.33")
 
 
