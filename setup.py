@@ -57,6 +57,7 @@ setup(
             "pytest-xdist",
             "pyyaml",
             "ruff",
+            "scikit-learn",
             "types-psutil",
         ],
     },

@@ -4,6 +4,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import justlearned
@@ -30,6 +31,25 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", each.replace(" ", "-")) for each in headings]
+
+
+def test_the_walk_through_runs(spark, shared, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "statistics.txt.gz").symlink_to(
+        shared / "data/datashop/statistics_transactions.txt.gz"
+    )
+    commands = "".join(blocks("docs/walk-through.md", "sh")).replace("\\\n", "").splitlines()
+    assert len(commands) <= 6
+    for line in commands:
+        main(shlex.split(line)[1:])
+    printed = capsys.readouterr().out.split()
+    for line in "".join(blocks("docs/walk-through.md", "text")).splitlines():
+        assert " ".join(line.split()) in " ".join(printed)
+    ranks = pd.read_csv("kc_models.csv").set_index("kc_model")["log_loss"]
+    expected = {"Default": 0.502, "Item Model": 0.531, "Cluster": 0.566, "Single-KC": 0.643}
+    assert ranks[list(expected)].to_dict() == pytest.approx(expected, abs=0.003)
+    assert ranks.index[0] == "Default"
+    assert len(pd.read_csv("for_the_paper/contrasts.csv")) > 20
 
 
 def test_the_readme_and_the_python_pages_run(spark, tmp_path, monkeypatch, capsys):

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.engines.choice import EngineChoice
 from justlearned.errors import JustLearnedError
 from justlearned.logs.columns import spelt
-from justlearned.logs.scores import Codes
+from justlearned.logs.scores import Codes, ScoreColumns
 from justlearned.logs.spark.sources import Logs
 from justlearned.pipeline import compare as comparing
 from justlearned.pipeline import erase as erasing
@@ -17,9 +17,13 @@ from justlearned.pipeline import run as running
 from justlearned.pipeline import update as updating
 from justlearned.pipeline import validate as validating
 from justlearned.pipeline.method import STOPS, Stop
+from justlearned.pipeline.outside_scores import OutsideScores
 from justlearned.settings import Settings, layered
 from justlearned.tables.destination import Destination, Schema, destination_of
 from justlearned.tables.results import Results
+
+if TYPE_CHECKING:
+    from justlearned.pipeline.kc_models import Ranking
 
 Place = str | Path | Destination
 """A folder, or `Schema("catalog.schema")`."""
@@ -80,16 +84,61 @@ def validate(
     outcomes: str | Path | None = None,
     *,
     missing: Codes = None,
+    student_column: str | None = None,
+    score_column: str | None = None,
+    covariates: str | Collection[str] = (),
+    post_test: str | None = None,
+    pre_test: str | None = None,
+    logs: str | Path | DataFrame | Logs = (),
     settings: GivenSettings = None,
     spark: SparkSession | None = None,
 ) -> Results:
-    """Add the shuffled controls to `metrics`, and figures against a file of outside scores.
+    """Add the shuffled controls to `metrics`, and figures against outside scores.
 
-    -999 and its like stand for no score. `missing` lists any further codes that do.
+    Those are in the file `outcomes`, as are any `covariates`. -999 and its like stand for no
+    score, and `missing` lists any further codes that do. Or `post_test`, like `pre_test`, is a SQL
+    condition that picks rows of the `logs`, which are by default the run's own.
     Of `settings`, only `spark` is read.
     """
+    columns = ScoreColumns(student_column, score_column, _names(covariates))
+    asked = OutsideScores(outcomes, columns, missing, post_test, pre_test, _listed(logs))
     return _engine(_settings(settings), spark, place).run(
-        lambda session: validating.validate(session, destination_of(place), outcomes, missing)
+        lambda session: validating.validate(session, destination_of(place), asked)
+    )
+
+
+def contrast(
+    place: Place,
+    by: str,
+    reference: str | None = None,
+    *,
+    settings: GivenSettings = None,
+    spark: SparkSession | None = None,
+) -> Results:
+    """Compare the levels of a column of `steps`, into `contrasts` and `kc_contrasts`."""
+    from justlearned.pipeline.contrast import contrast
+
+    level = None if reference is None else spelt(reference)
+    return _engine(_settings(settings), spark, place).run(
+        lambda session: contrast(session, destination_of(place), by, level)
+    )
+
+
+def kc_models(
+    logs: str | Path | DataFrame | Logs,
+    settings: GivenSettings = None,
+    *,
+    maps: str | Path | Collection[str | Path] = (),
+    columns: str | Collection[str] = (),
+    csv: str | Path | None = None,
+    spark: SparkSession | None = None,
+) -> "Ranking":
+    """Rank the log's KC models, with those of any further `maps` and `columns`."""
+    from justlearned.pipeline.kc_models import rank_kc_models
+
+    chosen = _settings(settings)
+    return _engine(chosen, spark).run(
+        lambda it: rank_kc_models(it, _listed(logs), chosen, _names(maps), _names(columns), csv)
     )
 
 
@@ -100,7 +149,7 @@ def compare(
     *,
     spark: SparkSession | None = None,
 ) -> Results:
-    """Write `bkt_comparison`, for all the variants or for those named."""
+    """Write `bkt_comparison`, for the usual models or for those named."""
     chosen = _settings(settings)
     return _engine(chosen, spark, place).run(
         lambda session: comparing.compare(session, destination_of(place), chosen, variants)
@@ -119,7 +168,7 @@ def export(
     """Write all the tables, or those named, with a codebook and methods. Returns their rows."""
     from justlearned.exporting.folder import export
 
-    names = [tables] if isinstance(tables, str) else tables
+    names = _names(tables)
     return _engine(_settings(settings), spark, place).run(
         lambda session: export(Results.open(session, destination_of(place)), folder, format, names)
     )
@@ -145,6 +194,10 @@ def _engine(
 
 def _settings(given: GivenSettings) -> Settings:
     return given if isinstance(given, Settings) else layered(given or {})
+
+
+def _names(given: str | Path | Collection[str | Path]) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else list(map(str, given))
 
 
 def _listed(logs: str | Path | DataFrame | Logs) -> Logs:

@@ -19,11 +19,13 @@ COMMANDS = (
     "update",
     "erase",
     "inspect",
+    "kc-models",
     "sql",
     "report",
     "export",
     "validate",
     "compare",
+    "contrast",
     "simulate",
 )
 
@@ -53,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("justlearned"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
-        module = import_module(f"justlearned.commands.{name}")
+        module = import_module(f"justlearned.commands.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(execute=module.execute)

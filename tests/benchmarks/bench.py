@@ -43,9 +43,12 @@ def run(label, log, *more):
     return measured, out
 
 
+def stages_of(out):
+    return dict(read(out, "runs")["stage_seconds"].iloc[-1])
+
+
 def print_stages(out):
-    stages = read(out, "runs")["stage_seconds"].iloc[-1]
-    print("      " + ", ".join(f"{name} {seconds:.1f}" for name, seconds in stages))
+    print("      " + ", ".join(f"{name} {seconds:.1f}" for name, seconds in stages_of(out).items()))
 
 
 def floor(log):
@@ -162,7 +165,7 @@ def adjusted(folder):
     }
     for name, (rows, world) in shapes.items():
         whole, out = run(name, simulated(folder, f"{name}.txt", rows, **world).path)
-        stages = dict(read(out, "runs")["stage_seconds"][0])
+        stages = stages_of(out)
         added = stages["adjusted model"] + stages["verdicts"]
         print(f"* adjusted stage / bkt stage: {stages['adjusted model'] / stages['bkt']:.1f}")
         print(f"* with verdicts / the rest: {added / (whole.seconds - added):.2f} (target: 0.15)")
@@ -178,11 +181,11 @@ def reading(folder):
     seconds = []
     for path in (log.path, folder / "quoted.csv"):
         _, out = run(path.name, path, "--stop-after", "ingest", *ON_SPARK)
-        seconds.append(dict(read(out, "runs")["stage_seconds"][0])["ingest"])
+        seconds.append(stages_of(out)["ingest"])
     print(f"* quoted / clean: {seconds[1] / seconds[0]:.2f} (target: at most 2)")
     old = ("run", log.path, "--out", folder / "old", "--stop-after", "ingest", *ON_SPARK[2:])
     measure("0.1.0", sys.executable, "-m", "justlearned", *old, env=release_in(folder))
-    before = dict(read(folder / "old", "runs")["stage_seconds"][0])["ingest"]
+    before = stages_of(folder / "old")["ingest"]
     print(f"* now / 0.1.0's {before:.1f} s: {seconds[0] / before:.2f} (target: at most 0.5)")
 
 
@@ -224,6 +227,29 @@ def commands(folder):
         measure("Python functions", sys.executable, HERE / "functions.py", out, show=True)
 
 
+def research(folder):
+    """Each against a run of the same log. ENGINE=spark in the environment times them there."""
+    engine = ("--engine", os.environ.get("ENGINE", "embedded"))
+    if REAL.is_dir():
+        geometry = Path(shutil.copy(REAL / "geometry_transactions.txt", folder))
+        whole, _ = run("run", geometry, "--kc-model", "Textbook", *engine)
+        ratio(
+            "15 KC models / run",
+            command("kc-models", "kc-models", geometry, *engine),
+            whole,
+            "at most 2",
+        )
+    log = simulated(folder, "experiment.txt", 5_000_000, experiment="within", treatment_effect=0.1)
+    whole, out = run("run", log.path, *engine)
+    for label, target, *arguments in (
+        ("kc-models, of two", 2, "kc-models", log.path),
+        ("contrast", 1, "contrast", out, "--by", "condition"),
+        ("compare, AFM and PFA", 1, "compare", out, "--variant", "afm", "--variant", "pfa"),
+        ("export", 1, "export", out, folder / "exported"),
+    ):
+        ratio(f"{label} / run", command(label, *arguments, *engine), whole, f"at most {target}")
+
+
 def executors(folder):
     subprocess.run(["make", "-s", "-C", ROOT, "dist"], check=True)
     log = simulated(folder, "cluster.txt", 2_000_000)
@@ -259,7 +285,7 @@ def live(folder):
     print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
 
 
-SECTIONS = (fit, adjusted, released, peer, commands, skew, live)
+SECTIONS = (fit, adjusted, released, peer, commands, research, skew, live)
 SECTIONS += (reading, small, medium, narrow, large, real, executors)
 
 if __name__ == "__main__":

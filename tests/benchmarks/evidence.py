@@ -180,19 +180,30 @@ def remedies(folder):
 
 
 def posttest(folder):
-    log = pd.read_csv(DATA / STATISTICS, sep="\t", quoting=3, dtype=str, encoding_errors="replace")
-    test = log[(log["Level (Unitname)"] == "Posttest") & log["Outcome"].str.endswith("CORRECT")]
-    scores = (test["Outcome"] == "CORRECT").groupby(test["Anon Student Id"]).mean()
-    scores.rename_axis("student_id").rename("score").to_csv(folder / "scores.csv")
-    print(
-        *justlearned.validate(run(folder, "Statistics"), folder / "scores.csv").run.summary,
-        sep="\n",
+    results = justlearned.validate(
+        run(folder, "Statistics"), post_test="`Level (Unitname)` = 'Posttest'"
     )
+    print(*results.run.summary, sep="\n")
+
+
+def studies(folder):
+    """Whether counting study trials predicts held-out answers better."""
+    for kc_model in ("Cluster", "Default", "Item Model"):
+        for counted in (False, True):
+            chosen = {
+                "kc_model": kc_model,
+                "studies": counted,
+                "where": "`Level (Unitname)` != 'Posttest'",
+            }
+            out = folder / f"{kc_model} {counted}"
+            justlearned.run(DATA / STATISTICS, out, {"input": chosen}, stop_after="ingest")
+            print(kc_model, counted, justlearned.compare(out, variants=["standard"]).run.summary[1])
 
 
 if __name__ == "__main__":
     sections = {
-        each.__name__: each for each in (truth, real, learning, compare, paper, remedies, posttest)
+        each.__name__: each
+        for each in (truth, real, learning, compare, paper, remedies, posttest, studies)
     }
     with tempfile.TemporaryDirectory() as scratch:
         for section in sys.argv[1:] or sections:

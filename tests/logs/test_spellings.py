@@ -125,7 +125,7 @@ def test_milliseconds_have_no_decimals_to_mistake():
     ("settings", "datashop", "expected"),
     [
         ({}, False, {"1": "correct", "1.0": "correct", "TRUE": "correct", "False": "incorrect"}),
-        ({}, False, {"0.9": "incorrect", "Hint": "hint", "STUDY": "ignore", "2": None, "x": None}),
+        ({}, False, {"0.9": "incorrect", "Hint": "hint", "STUDY": "study", "2": None, "x": None}),
         ({"min_score": 0.5}, False, {"0,5": "correct", "0.4": "incorrect", "-1": None}),
         ({"min_score": 60}, False, {"60": "correct", "1": "incorrect"}),
         (

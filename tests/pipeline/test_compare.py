@@ -15,13 +15,20 @@ from stored import read
 
 
 @pytest.mark.parametrize(
-    "only", [["forgetting", "adjusted"], pytest.param([], marks=pytest.mark.slow)]
+    "only", [["forgetting", "adjusted", "afm"], pytest.param([], marks=pytest.mark.slow)]
 )
 def test_compare_writes_a_row_for_each_variant(plain_run, tmp_path, only):
     out = shutil.copytree(plain_run, tmp_path / "results")
     justlearned.compare(out, {"detector": {"folds": 2}}, only)
     table = read(out, "bkt_comparison").set_index("variant")
-    assert {"standard", *(only or CONTEXTUAL)} <= set(table.index)
+    assert {"standard", *(only or ["pfa", "student_prior"])} <= set(table.index) - set(CONTEXTUAL)
+    assert (
+        table.loc["adjusted", "low"]
+        < table.loc["adjusted", "difference"]
+        < table.loc["adjusted", "high"]
+        < 0
+    )
+    assert table["auc"].between(table["auc_low"], table["auc_high"]).all()
     steps = read(out, "steps")
     in_sample = ((steps["correct"] - steps["p_correct"]) ** 2).mean() ** 0.5
     assert in_sample < table.loc["standard", "rmse"] < in_sample + 0.03
@@ -29,6 +36,16 @@ def test_compare_writes_a_row_for_each_variant(plain_run, tmp_path, only):
     assert table["log_loss"].is_unique
     in_sample = ((steps["correct"] - steps["p_correct_adjusted"]) ** 2).mean() ** 0.5
     assert in_sample < table.loc["adjusted", "rmse"] < table.loc["standard", "rmse"]
+
+
+@pytest.mark.slow
+def test_the_costly_variants_run_on_request(plain_run, tmp_path):
+    out, asked = shutil.copytree(plain_run, tmp_path / "results"), {*CONTEXTUAL, "learn_by_pair"}
+    justlearned.compare(out, {"detector": {"folds": 2}}, asked)
+    table = read(out, "bkt_comparison")
+    assert set(table["variant"]) == {"standard", *asked}
+    assert table["log_loss"].is_unique
+    assert table["auc"].between(0.55, 0.9).all()
 
 
 @pytest.mark.slow

@@ -57,6 +57,8 @@ def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
         "student_id,score\n007,1.5\nb,\n",
         "\ufeffPost-test\r\n\r\nScore;Student ID;Note\r\n1,5;007;x\r\n;;\r\nNA;b\r\n",
         '"student_id"\t"score"\n"007"\t"1.5 %"\n b \t\n',
+        "Grade,Anon Student Id,Name\n1.5,007,Ann\n,b,Bo\n",
+        "Results\npupil;mark\n007;1,5\nb;\n",
     ],
 )
 def test_scores_are_read_however_they_were_saved(tmp_path, text):
@@ -68,7 +70,7 @@ def test_scores_are_read_however_they_were_saved(tmp_path, text):
     ("text", "message"),
     [
         ("student_id,score\na,1\na,2\n", "'a' twice"),
-        ("student_id,grade\na,1\n", "no column 'score'"),
+        ("student_id,before,after\na,1,2\n", "--score-column"),
         ("student_id,score\na,good\n", "the score 'good'"),
     ],
 )

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import mannwhitneyu
+from pyspark.sql import functions as F
+from scipy.stats import mannwhitneyu, ttest_1samp
 
 from bkt_truth import NAMES, model_from, simulated, traced
 from justlearned.bkt import fit_bkt_tables
@@ -11,9 +12,9 @@ from justlearned.settings.knowledge import BktSettings
 from justlearned.stages.knowledge import fit_knowledge, trace_knowledge
 from justlearned.stages.knowledge.comparison import (
     held_out_predictions,
-    prediction_quality,
     variants_to_compare,
 )
+from justlearned.stages.knowledge.quality import CLUSTER, prediction_quality
 from justlearned.stages.workspace import Workspace
 from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, TRACE_FIELDS
 
@@ -88,7 +89,8 @@ def test_a_missing_class_column_is_named(spark, log):
 @pytest.mark.parametrize("bkt", [{}, RICH])
 def test_held_out_steps_are_predicted_by_a_fit_to_the_other_folds(spark, log, bkt):
     settings = BktSettings(**bkt)
-    found = held_out_predictions(in_spark(spark, log), settings, Workspace(200_000)).toPandas()
+    steps = in_spark(spark, log).selectExpr("*", CLUSTER)
+    found = held_out_predictions(steps, settings, Workspace(200_000)).toPandas()
     expected = []
     for fold, held in log.groupby("fold"):
         model = model_from(fit_bkt_tables(log[log.fold != fold], settings), settings)
@@ -101,18 +103,38 @@ def test_prediction_quality_agrees_with_scipy(spark):
     rng = np.random.default_rng(0)
     p = rng.integers(1, 50, 500) / 50  # with many ties
     right = rng.random(500) < p
-    frame = spark.createDataFrame(pd.DataFrame({"p_correct": p, "correct": right.astype(int)}))
-    auc = mannwhitneyu(p[right], p[~right]).statistic / (right.sum() * (~right).sum())
+    cluster, losses = np.arange(500) % 25, -np.log(np.where(right, p, 1 - p))
+    frame = spark.createDataFrame(
+        pd.DataFrame({"p_correct": p, "correct": right * 1, "cluster": cluster})
+    )
+
+    def auc(rows):
+        yes, no = p[rows & right], p[rows & ~right]
+        return mannwhitneyu(yes, no).statistic / len(yes) / len(no)
+
+    def row(predictions):
+        chance = prediction_quality(predictions.withColumn("p_correct", F.lit(0.5)), Workspace(1))
+        return prediction_quality(predictions, Workspace(1)).row("it's", chance)
+
+    whole, without = auc(cluster >= 0), np.array([auc(cluster != it) for it in range(25)])
+    jackknife = ttest_1samp(25 * whole - 24 * without, 0).confidence_interval()
+    margin = (jackknife.high - jackknife.low) / 2
+    paired = ttest_1samp(np.bincount(cluster, losses) / 20 - np.log(2), 0).confidence_interval()
     expected = {
         "variant": "it's",
-        "auc": auc,
+        "auc": whole,
         "rmse": np.sqrt(np.mean((right - p) ** 2)),
-        "log_loss": -np.log(np.where(right, p, 1 - p)).mean(),
+        "log_loss": losses.mean(),
+        "auc_low": whole - margin,
+        "auc_high": whole + margin,
+        "difference": losses.mean() - np.log(2),
+        **paired._asdict(),
     }
-    assert prediction_quality(frame, "it's").first().asDict() == pytest.approx(expected)
-    counted = frame.groupBy("p_correct", "correct").count().toDF("p_correct", "correct", "n_steps")
-    assert prediction_quality(counted, "it's").first().asDict() == pytest.approx(expected)
-    assert prediction_quality(frame.where("correct = 1"), "x").first().auc is None
+    assert row(frame) == pytest.approx(expected)
+    assert row(
+        frame.groupBy(*frame.columns).count().withColumnRenamed("count", "n_steps")
+    ) == pytest.approx(expected)
+    assert row(frame.where("correct = 1"))["auc"] is None
 
 
 def test_variants_share_the_users_bounds_and_include_their_own_model():

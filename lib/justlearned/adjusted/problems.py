@@ -6,6 +6,7 @@ from scipy import special
 
 from justlearned.adjusted.practice import FEWEST_STUDENTS, practice_by
 from justlearned.adjusted.teaching import Evidence, count_students, weigh_problems
+from justlearned.kernels.clusters import benjamini_hochberg
 from justlearned.logs.columns import joint_codes
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -57,12 +58,6 @@ def judge_problems(sums: pd.DataFrame) -> pd.DataFrame:
         effect_high=(effect + margin).clip(-1, 1),
         standard_error=error,
         p_value=p_value,
-        q_value=_benjamini_hochberg(p_value),
+        q_value=pd.Series(benjamini_hochberg(p_value.to_numpy()), tested.index),
     )
     return rows.assign(stands_out=rows["q_value"] <= FALSE_DISCOVERY_RATE)
-
-
-def _benjamini_hochberg(p_values: "pd.Series[float]") -> "pd.Series[float]":
-    """Written out, since importing scipy.stats would take a tenth of a small run."""
-    falling = p_values.sort_values(ascending=False)
-    return (falling * len(falling) / np.arange(len(falling), 0, -1)).cummin()

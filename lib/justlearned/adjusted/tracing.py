@@ -23,7 +23,7 @@ def trace_adjusted(steps: pd.DataFrame, model: AdjustedModel) -> pd.DataFrame:
     for practice in practice_by(steps.assign(ability=ability), kc):
         row, curves = practice.row, practice.curves
         values, found = models[kc[row[0]]].values, empty_posterior(curves)
-        trace_jumps(curves, np.exp(ease[row]), values, SUDDEN, found)
+        trace_jumps(curves, np.exp(ease[row]), values, SUDDEN, found, None)
         p_j[row], p_known[row] = found.p_learned, found.p_known
         p_correct[row] = predict_curves(
             curves.starts, curves.correct, values, ease[row], ability_before[row]

@@ -1,13 +1,15 @@
-"""Gives each class of a KC a slot for its own parameter, and reads the fitted slots back."""
+"""Gives each class of a KC, and its study trials, a slot for a parameter of their own."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from justlearned.bkt.practice import Practice
 from justlearned.kernels.arrays import (
+    FORGET,
     GUESS,
     LEARN,
     N_PARAMETERS,
@@ -21,8 +23,9 @@ from justlearned.kernels.arrays import (
 )
 from justlearned.kernels.belief import chances, observe
 from justlearned.kernels.classes import UNSCORED, Slots, Steps, fit_classes
+from justlearned.kernels.error_limit import ERROR_LIMIT, most_learn
 from justlearned.kernels.optimiser import Bounds, starting_points
-from justlearned.settings.knowledge import BktSettings
+from justlearned.settings.knowledge import HIGHEST, LOWEST, BktSettings
 from justlearned.tables.knowledge import CLASS_PARAMS, PARAMETERS, STUDENT_PRIOR
 
 _SHARES = starting_points(1)[0]
@@ -36,27 +39,83 @@ class _Key(NamedTuple):
     own_class: str
 
 
-def fit_by_class(
-    practice: Practice, points: Floats, bounds: Bounds, pooled: Floats, settings: BktSettings
-) -> tuple[Floats, Floats, pd.DataFrame]:
-    """Refine a fit without classes. Returns the KCs' values, their scores, and class_params."""
-    values, scores = np.empty_like(points), np.empty((len(points), 3))
-    names = (STUDENT_PRIOR, *PARAMETERS[1:])
-    rows = []
-    for kc, name in enumerate(practice.kcs):
-        steps, keys = _lay_out(practice, kc, settings)
-        slots = _slots(keys, points[kc], bounds.low[kc], bounds.high[kc], pooled)
+_STUDY = [_Key(LEARN, None, "study"), _Key(FORGET, None, "study")]
+"""The last two slots of a KC that has study trials. The second is held at 0."""
+
+
+def refine(
+    practice: Practice,
+    points: Floats,
+    scores: Floats,
+    bounds: Bounds,
+    pooled: Floats,
+    settings: BktSettings,
+) -> tuple[Floats, Floats, Floats, pd.DataFrame]:
+    """From a plain fit and its scores: the KCs' values, their scores, their learn rates at a study
+    trial, and class_params."""
+    points, scores, study_learn = points.copy(), scores.copy(), np.full(len(points), np.nan)
+    names, rows = (STUDENT_PRIOR, *PARAMETERS[1:]), []
+    is_studied = _studied_kcs(practice)
+    for kc in np.flatnonzero(is_studied | settings.has_classes).tolist():
+        steps, keys, studies = _lay_out(practice, kc, settings)
+        slots = _slots(
+            keys + _STUDY * int(is_studied[kc]), points[kc], bounds.low[kc], bounds.high[kc], pooled
+        )
+        if is_studied[kc]:
+            steps = _with_studies(steps, studies, slots)
         fitted, scores[kc] = fit_classes(steps, slots, float(settings.shrinkage))
-        values[kc] = np.clip(_kc_values(steps, fitted), bounds.low[kc], bounds.high[kc])
+        if (
+            settings.limits_errors
+            and not settings.has_classes
+            and _hold_to_error_limit(slots, fitted)
+        ):
+            fitted, scores[kc] = fit_classes(steps, slots, float(settings.shrinkage))
+        points[kc] = np.clip(_kc_values(steps, fitted), bounds.low[kc], bounds.high[kc])
+        study_learn[kc] = fitted[-len(_STUDY)] if is_studied[kc] else np.nan
         rows += [
-            (name, names[kind], previous, own, value)
-            for (kind, previous, own), value in zip(keys, fitted[N_PARAMETERS:], strict=True)
+            (practice.kcs[kc], names[kind], previous, own, value)
+            for (kind, previous, own), value in zip(keys, fitted[N_PARAMETERS:], strict=False)
         ]
-    return values, scores, pd.DataFrame(rows, columns=CLASS_PARAMS.names)
+    return points, scores, study_learn, pd.DataFrame(rows, columns=CLASS_PARAMS.names)
 
 
-def _lay_out(practice: Practice, kc: int, settings: BktSettings) -> tuple[Steps, list[_Key]]:
+def _studied_kcs(practice: Practice) -> NDArray[np.bool_]:
+    if practice.studies is None:
+        return np.zeros(len(practice.kcs), bool)
+    _, starts, _, kc_starts = practice.sequences
+    return np.asarray(np.maximum.reduceat(practice.studies, starts[kc_starts[:-1]]) > 0)
+
+
+def _with_studies(steps: Steps, studies: Indices, slots: Slots) -> Steps:
+    """Puts each study trial in its sequence, as a step that has no answer."""
+    learn, forget = range(len(slots.low))[-len(_STUDY) :]
+    slots.low[learn], slots.high[learn] = LOWEST, HIGHEST  # a supplied learn rate is the steps'
+    for values in slots:
+        values[forget] = 0
+    step, ends = np.repeat(np.arange(len(studies)), studies + 1), starts_of(studies + 1)
+    uses, is_trial = steps.uses[step], np.ones(len(step), bool)
+    is_trial[ends[1:] - 1] = False
+    uses[is_trial, GUESS], uses[is_trial, LEARN], uses[is_trial, FORGET] = UNSCORED, learn, forget
+    return Steps(steps.correct[step], ends[steps.starts], steps.counts, uses)
+
+
+def _hold_to_error_limit(slots: Slots, fitted: Floats) -> bool:
+    """If errors alone would pass the limit, fixes the parameters that decide it, and says so."""
+    held = fitted[:N_PARAMETERS].copy()
+    held[LEARN] = max(most_learn(ERROR_LIMIT, *held[[GUESS, SLIP, FORGET]]), slots.low[LEARN])
+    if fitted[LEARN] <= held[LEARN]:
+        return False
+    for kind in (LEARN, GUESS, SLIP, FORGET):
+        slots.low[kind] = slots.high[kind] = slots.starts[kind] = held[kind]
+    return True
+
+
+def _lay_out(
+    practice: Practice, kc: int, settings: BktSettings
+) -> tuple[Steps, list[_Key], Indices]:
+    """The KC's steps, what its further slots stand for, and the study trials before each step."""
     positions, starts, counts = _in_canonical_order(practice, kc)
+    studies = np.zeros_like(positions) if practice.studies is None else practice.studies[positions]
     uses = np.tile(np.arange(N_PARAMETERS, dtype=np.int32), (len(positions), 1))
     keys: list[_Key] = []
     by_kind = {
@@ -72,8 +131,10 @@ def _lay_out(practice: Practice, kc: int, settings: BktSettings) -> tuple[Steps,
             keys += [_Key(kind, *pair) for pair in found]
     steps = Steps(practice.sequences.correct[positions], starts, counts, uses)
     if settings.student_prior and "prior" not in settings.fixed_for(practice.kcs[kc]):
-        return _with_student_priors(steps, keys)
-    return steps, keys
+        steps, keys = _with_student_priors(steps, keys)
+        studies = np.append(studies, studies[starts[:-1]])
+        studies[starts[:-1]] = 0  # the first answer chooses the prior, whatever came before
+    return steps, keys, studies
 
 
 def _in_canonical_order(practice: Practice, kc: int) -> tuple[Indices, Indices, Indices]:
@@ -83,6 +144,7 @@ def _in_canonical_order(practice: Practice, kc: int) -> tuple[Indices, Indices, 
     first, last = kc_starts[kc : kc + 2]
     offset, span = starts[first], slice(starts[first], starts[last])
     columns = [correct, *(classes.codes for classes in practice.classes.values())]
+    columns += [] if practice.studies is None else [practice.studies]
     # Big-endian bytes sort as the classes' names do, whichever other classes have codes.
     content = np.stack([column[span] for column in columns], axis=1, dtype=">i4")
     edges = (starts[first : last + 1] - offset).tolist()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from justlearned.bkt.class_fitting import fit_by_class
+from justlearned.bkt.class_fitting import refine
 from justlearned.bkt.flags import counts_and_flags
 from justlearned.bkt.practice import Practice
 from justlearned.kernels.arrays import Floats, positions_of, starts_of
@@ -17,7 +17,7 @@ from justlearned.kernels.optimiser import Bounds, loss_at, optimise
 from justlearned.kernels.prefix_tree import Sequences, prefix_forest
 from justlearned.settings.knowledge import HIGHEST, LOWEST, BktSettings
 from justlearned.tables.declaration import Rows
-from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS
+from justlearned.tables.knowledge import CLASS_PARAMS, KC_PARAMS, PARAMETERS, STUDY_LEARN
 
 POOLED_ANSWERS = 10
 """The pooled values fit this many first answers of every sequence, so their input is bounded."""
@@ -65,20 +65,22 @@ def fit_kcs(practice: Practice, pooled: Floats, settings: BktSettings) -> Fitted
     ends = np.full((2, *points.shape), np.nan)
     if settings.intervals:
         ends = profile_intervals(forest, bounds, objective, points)
-    if settings.has_classes:
-        del forest  # on a KC of millions of steps, the next stage needs the room
-        points, scores, classes = fit_by_class(practice, points, bounds, pooled, settings)
-        log_likelihood, squared_error, converged = scores.T
-    else:
-        classes = pd.DataFrame(columns=CLASS_PARAMS.names)
-        log_likelihood = -loss_at(forest, points, Objective(False, 0.0, pooled))
-        squared_error = loss_at(forest, points, Objective(True, 0.0, pooled))
+    log_likelihood = -loss_at(forest, points, Objective(False, 0.0, pooled))
+    scores = np.column_stack(
+        [log_likelihood, loss_at(forest, points, Objective(True, 0.0, pooled)), converged]
+    )
+    del forest  # on a KC of millions of steps, the next stage needs the room
+    points, scores, study_learn, classes = refine(
+        practice, points, scores, bounds, pooled, settings
+    )
+    log_likelihood, squared_error, converged = scores.T
     columns = {
         "kc": practice.kcs,
         "kc_name": None,
         **dict(zip(PARAMETERS, points.T, strict=True)),
         "log_likelihood": log_likelihood,
         "squared_error": squared_error,
+        STUDY_LEARN: study_learn,
         **counts_and_flags(practice.sequences, points, bounds, converged),
         **{f"{name}_low": ends[0, :, i] for i, name in enumerate(PARAMETERS)},
         **{f"{name}_high": ends[1, :, i] for i, name in enumerate(PARAMETERS)},

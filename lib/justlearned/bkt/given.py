@@ -10,7 +10,7 @@ from justlearned.logs.columns import spelt
 from justlearned.logs.values.names import tidy
 from justlearned.settings import Settings
 from justlearned.settings.knowledge import NEAREST_TO_CERTAIN
-from justlearned.tables.knowledge import PARAMETERS, STUDENT_PRIOR
+from justlearned.tables.knowledge import PARAMETERS, STUDENT_PRIOR, STUDY_LEARN
 
 
 def given_model(given: pd.DataFrame | Fitted, settings: Settings) -> Parameters:
@@ -50,6 +50,8 @@ def _checked(kc_params: pd.DataFrame, exact_spaces: bool) -> pd.DataFrame:
     for name in PARAMETERS:
         if len(bad := values["kc"][~values[name].between(0, 1)]):
             raise JustLearnedError(f"The {name} of the KC {bad.iloc[0]!r} must be from 0 to 1.")
+    if STUDY_LEARN in kc_params:
+        values[STUDY_LEARN] = pd.to_numeric(kc_params[STUDY_LEARN], errors="coerce").clip(0, 1)
     # Certainty would make some answers impossible.
     sure = ["prior", "guess", "slip"]
     values[sure] = values[sure].clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)

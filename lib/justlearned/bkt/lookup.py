@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from justlearned.settings.knowledge import BktSettings
-from justlearned.tables.knowledge import PARAMETERS, STUDENT_PRIOR
+from justlearned.settings.knowledge import NEAREST_TO_CERTAIN, BktSettings
+from justlearned.tables.knowledge import PARAMETERS, STUDENT_PRIOR, STUDY_LEARN
 
 Row = Mapping[str, Any]
 
@@ -33,7 +33,11 @@ class Parameters:
     def __init__(
         self, kc_params: Iterable[Row], class_params: Iterable[Row], settings: BktSettings
     ) -> None:
-        self.settings = settings
+        self.settings, kc_params = settings, list(kc_params)
+        # A KC with no such rate has None, or NaN.
+        self._study_learn = {
+            it["kc"]: it[STUDY_LEARN] for it in kc_params if (it.get(STUDY_LEARN) or 0) > 0
+        }
         self._kcs = {
             row["kc"]: StepParameters._make([*(row[name] for name in PARAMETERS), False])
             for row in kc_params
@@ -65,6 +69,11 @@ class Parameters:
             before = class_name(previous[column]) if settings.learn_by_pair and previous else None
             learn = values.get((kc, "learn", before, class_name(classes[column])), learn)
         return StepParameters(prior, learn, guess, slip, forget, False)
+
+    def p_learned_studying(self, kc: str, n_trials: int) -> float:
+        """P(an unknown KC is learned in this many study trials)."""
+        p_learned = 1 - (1 - self._study_learn.get(kc, 0.0)) ** n_trials
+        return float(min(p_learned, 1 - NEAREST_TO_CERTAIN))
 
     def student_prior(self, kc: str, first_answer: int) -> float:
         """P(known at the first opportunity | its answer), or NaN to leave it to Bayes' rule."""

@@ -3,33 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from justlearned.bkt.practice import Practice, run_starts
+from justlearned.bkt.practice import Practice, from_steps
 from justlearned.errors import JustLearnedError
-from justlearned.kernels.prefix_tree import Sequences
+from justlearned.kernels.arrays import Indices
 from justlearned.logs.actions import Steps
-from justlearned.logs.columns import Fields, as_text, codes_of, from_pandas, sorted_by
+from justlearned.logs.columns import Fields, as_text, codes_of, from_pandas
 from justlearned.logs.frames import frame_steps
+from justlearned.logs.studies import count_studies
 from justlearned.settings import Settings
 
 
 def from_plain_log(frame: pd.DataFrame, settings: Settings) -> Practice:
-    fields, (rows, kc, kcs, _) = _read(frame, settings)
-    student = codes_of(fields, rows, "student_id")
-    order = sorted_by(kc, student)
-    rows, kc = rows[order], kc[order]
-    starts = run_starts(kc, student[order])
-    kc_starts = run_starts(kc[starts[:-1]])
+    fields, (rows, kc, kcs, _), studies = _read(frame, settings)
     correct = fields["outcome"].equals("correct")[rows].astype(np.int8)
-    return Practice(
-        [kcs[code] for code in kc[starts[kc_starts[:-1]]]],
-        Sequences(correct, starts, np.ones(len(starts) - 1, np.int64), kc_starts),
-        {name: _classes(frame, fields, name)[rows] for name in settings.bkt.class_columns},
-    )
+    practice, order = from_steps(kcs, kc, codes_of(fields, rows, "student_id"), correct)
+    classes = {it: _classes(frame, fields, it)[rows[order]] for it in settings.bkt.class_columns}
+    if studies is not None and settings.bkt.counts_studies:
+        practice = practice._replace(studies=studies[order])
+    return practice._replace(classes=classes)
 
 
 def plain_steps(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """As `trace_steps` takes them. The index is the place in `frame` of each one's first action."""
-    fields, (rows, kc, kcs, _) = _read(frame, settings)
+    fields, (rows, kc, kcs, _), studies = _read(frame, settings)
     classes = (_classes(frame, fields, name)[rows] for name in settings.bkt.class_columns)
     columns = {
         "student_id": fields["student_id"].objects()[rows],
@@ -38,14 +34,20 @@ def plain_steps(frame: pd.DataFrame, settings: Settings) -> pd.DataFrame:
         "correct": fields["outcome"].equals("correct")[rows].astype(np.int8),
         **{f"class_{at}": values for at, values in enumerate(classes)},
     }
-    return pd.DataFrame(columns, rows)
+    return pd.DataFrame(columns if studies is None else columns | {"study_trials": studies}, rows)
 
 
-def _read(frame: pd.DataFrame, settings: Settings) -> tuple[Fields, Steps]:
+def _read(frame: pd.DataFrame, settings: Settings) -> tuple[Fields, Steps, Indices | None]:
     fields, steps = frame_steps(frame, settings.input)
     if not len(steps.rows):
         raise JustLearnedError("The frame has no graded step with a KC: nothing to fit or trace.")
-    return fields, steps
+    is_all_graded = not fields["outcome"].values.null_count  # which is far quicker to see
+    if (
+        is_all_graded
+        or not (is_study := fields["is_study"].equals(True) & fields.are("used")).any()
+    ):
+        return fields, steps, None
+    return fields, steps, count_studies(fields, is_study, steps, settings.input.multi_kc)
 
 
 def _classes(frame: pd.DataFrame, fields: Fields, name: str) -> pd.Categorical:

@@ -12,6 +12,8 @@ from justlearned.kernels.arrays import (
     LEARN,
     N_PARAMETERS,
     SLIP,
+    STUDENT_PRIOR,
+    STUDIED,
     Answers,
     Floats,
     Indices,
@@ -53,6 +55,7 @@ def trace_steps(steps: pd.DataFrame, model: Parameters, label: LabelSettings) ->
         "slip": parameters[:, SLIP],
         "forget": parameters[:, FORGET],
         "pooled": pooled,
+        **{name: steps[name].to_numpy() for name in ["study_trials"] if name in steps},
     }
     return pd.DataFrame(columns, steps.index, copy=False)
 
@@ -91,12 +94,17 @@ def _parameters(
         )
         for step in examples.tolist()
     ]
-    parameters = np.array(found)[kind]
-    pooled = parameters[:, N_PARAMETERS] == 1
-    parameters[:, N_PARAMETERS] = np.nan
+    parameters = np.array([(*own[:N_PARAMETERS], np.nan, 0) for own in found])[kind]
+    pooled = np.array([own.pooled for own in found])[kind]
+    if "study_trials" in steps:
+        n_trials = steps["study_trials"].to_numpy()
+        studied = np.flatnonzero(n_trials)
+        parameters[studied, STUDIED] = list(
+            map(model.p_learned_studying, names[studied], n_trials[studied])
+        )
     if model.settings.student_prior:
         answers = steps["correct"].to_numpy()[is_first]
-        parameters[is_first, N_PARAMETERS] = list(
+        parameters[is_first, STUDENT_PRIOR] = list(
             map(model.student_prior, names[is_first], answers)
         )
     return parameters, pooled

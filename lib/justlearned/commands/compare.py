@@ -1,4 +1,4 @@
-"""Compare BKT's variants and the adjusted model on held-out students."""
+"""Compare BKT's variants, the adjusted model, AFM and PFA on held-out students."""
 
 import argparse
 

@@ -17,8 +17,12 @@ if TYPE_CHECKING:
 SCHEMA_HELP = "a schema of the catalog, in place of a folder"
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--kc-model", metavar="NAME", help="the KC model, if the log has several")
+def add_settings(parser: argparse.ArgumentParser, with_kc_model: bool = True) -> None:
+    parser.set_defaults(kc_model=None)
+    if with_kc_model:
+        parser.add_argument(
+            "--kc-model", metavar="NAME", help="the KC model, if the log has several"
+        )
     parser.add_argument("--preset", choices=PRESETS, help="the paper's own choices")
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings")
     parser.add_argument(
@@ -77,7 +81,11 @@ def with_results[T](args: argparse.Namespace, work: Callable[["Results"], T]) ->
 
 
 def print_summary(results: "Results") -> None:
-    width = max(100, shutil.get_terminal_size().columns)
-    for line in results.run.summary:
-        print(textwrap.fill(line, width, subsequent_indent="    ", break_long_words=False))
+    print_lines(results.run.summary)
     print(f"Results are in {results.destination}")
+
+
+def print_lines(lines: list[str]) -> None:
+    width = max(100, shutil.get_terminal_size().columns)
+    for line in lines:
+        print(textwrap.fill(line, width, subsequent_indent="    ", break_long_words=False))

@@ -8,7 +8,33 @@ from justlearned.commands import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_results(parser)
     options.add_engine(parser)
-    parser.add_argument("--outcomes", metavar="FILE", help="a file of student_id and score")
+    parser.add_argument("--outcomes", metavar="FILE", help="a file with a score for each student")
+    parser.add_argument(
+        "--student-column", metavar="NAME", help="its column of ids, if that is not the first"
+    )
+    parser.add_argument(
+        "--score-column", metavar="NAME", help="its column of scores, if it has several"
+    )
+    parser.add_argument(
+        "--covariate",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a column of it to allow for, such as a pre-test; repeatable",
+    )
+    parser.add_argument(
+        "--post-test",
+        metavar="CONDITION",
+        help="score the log's rows that meet this, as in input.where",
+    )
+    parser.add_argument("--pre-test", metavar="CONDITION", help="the same, for a covariate")
+    parser.add_argument(
+        "--log",
+        action="append",
+        default=[],
+        metavar="LOG",
+        help="where those rows are, if not in the run's own logs; repeatable",
+    )
     parser.add_argument(
         "--missing",
         action="append",
@@ -22,5 +48,16 @@ def execute(args: argparse.Namespace) -> None:
 
     place, codes = options.destination_from(args), args.missing
     missing = None if codes is None else [code for code in codes if code.lower() != "none"]
-    settings = options.engine_from(args)
-    options.print_summary(validate(place, args.outcomes, missing=missing, settings=settings))
+    results = validate(
+        place,
+        args.outcomes,
+        missing=missing,
+        student_column=args.student_column,
+        score_column=args.score_column,
+        covariates=args.covariate,
+        post_test=args.post_test,
+        pre_test=args.pre_test,
+        logs=args.log,
+        settings=options.engine_from(args),
+    )
+    options.print_summary(results)

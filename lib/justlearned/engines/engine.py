@@ -1,7 +1,7 @@
 """What the rest of the package may ask of an engine, besides DataFrame calls."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import ClassVar
@@ -103,6 +103,10 @@ class Engine(ABC):
     @abstractmethod
     def through_parquet(self, frame: DataFrame, path: str) -> DataFrame:
         """Write the frame to a new folder, and read it back."""
+
+    @abstractmethod
+    def scratch(self) -> AbstractContextManager[Callable[[str, DataFrame], DataFrame]]:
+        """For work that has no destination: a way to compute a frame once, for a while."""
 
     @abstractmethod
     def remove_folder(self, path: str) -> None: ...

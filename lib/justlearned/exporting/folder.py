@@ -24,6 +24,8 @@ SUMMARIES = (
     "kc_params",
     "metrics",
     "bkt_comparison",
+    "contrasts",
+    "kc_contrasts",
 )
 METHODS, WORKBOOK = "methods.txt", "summaries.xlsx"
 

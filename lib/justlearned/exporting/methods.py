@@ -42,8 +42,10 @@ def methods(results: Results) -> str:
     runs.sort(key=lambda run: run["run_number"])
     sentences = [*_log(results, runs), *_reading(settings.input)]
     has_adjusted = not results.table("adjusted_params").isEmpty()
-    if fits := rows_in(results.table("kc_params").select("n_steps")):
+    if fits := rows_in(results.table("kc_params").select("n_steps", "study_learn")):
         sentences += _bkt(settings.bkt)
+        if any(fit["study_learn"] for fit in fits):
+            sentences.append("Study trials were further chances to learn, at a rate of their own.")
         if settings.bkt.limits_errors and has_adjusted:  # models of format 1 have neither
             sentences.append("Learn rates were limited so that errors could not lead to mastery.")
         sentences += _training(results, runs, sum(fit["n_steps"] for fit in fits))

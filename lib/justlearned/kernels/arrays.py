@@ -10,6 +10,8 @@ Answers = NDArray[np.int8]
 
 PRIOR, LEARN, GUESS, SLIP, FORGET = range(5)
 N_PARAMETERS = 5
+STUDENT_PRIOR, STUDIED = 5, 6
+"""Further columns in tracing. STUDIED is P(learning in the study trials just before the step)."""
 
 
 def starts_of(lengths: Indices) -> Indices:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from justlearned.kernels.arrays import FORGET, GUESS, LEARN, SLIP, Answers, Floats, Indices
+from justlearned.kernels.arrays import FORGET, GUESS, LEARN, SLIP, STUDIED, Answers, Floats, Indices
 from justlearned.kernels.belief import chances
 from justlearned.kernels.compiled import compiled
 
@@ -51,7 +51,13 @@ def _fill_matrices(correct: Answers, parameters: Floats, matrices: Floats) -> No
         if_known, if_not = chances(int(correct[step]), guess, slip)
         ratio = if_not / (if_known * (1.0 - forget))
         matrices[step, 0], matrices[step, 1] = 1.0, forget / (1.0 - forget)
-        matrices[step, 2], matrices[step, 3] = ratio * learn, ratio * (1.0 - learn)
+        studied = parameters[
+            step, STUDIED
+        ]  # whoever learns in a study trial answers as one who knew
+        for to_state, chance in enumerate((learn, 1.0 - learn)):
+            matrices[step, 2 + to_state] = (
+                studied * matrices[step, to_state] + (1.0 - studied) * ratio * chance
+            )
 
 
 @compiled

@@ -16,6 +16,13 @@ def held_out_fit(measures: Floats, scores: Floats, folds: Indices) -> Floats:
     return predicted
 
 
+def residuals(columns: Floats, covariates: Floats) -> Floats:
+    """What a regression on the covariates leaves of each column. Mere rounding becomes 0."""
+    terms = np.column_stack([np.ones(len(columns)), covariates])
+    left = columns - terms @ np.linalg.lstsq(terms, columns)[0]
+    return np.asarray(left * (left.std(axis=0) > 1e-9 * abs(columns).max(axis=0)))
+
+
 def resampled_r(measure: Floats, scores: Floats, seed: int) -> Floats:
     """Pearson's r, then its value in each bootstrap resample. One seed gives the same resamples."""
     p, y = measure - measure.mean(), scores - scores.mean()

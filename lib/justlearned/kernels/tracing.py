@@ -20,6 +20,13 @@ def first_belief(prior: float) -> Belief:
 
 
 @compiled
+def after_studying(belief: Belief, studied: float) -> Belief:
+    """`studied` is the chance of learning in some study trials."""
+    known, unknown = advance(belief[0], belief[1], studied, 0.0)
+    return min(known, 1.0), unknown, belief[2]
+
+
+@compiled
 def update(
     before: Belief,
     correct: int,
@@ -54,7 +61,7 @@ def p_unknown(belief: Belief) -> float:
 def trace(starts: Indices, correct: Answers, parameters: Floats) -> Floats:
     """For sequences laid end to end: [reading, known | unknown | log odds of unknown, step].
 
-    `parameters` has a row a step: prior, learn, guess, slip, forget and student_prior.
+    `parameters` has a row a step: prior, learn, guess, slip, forget, student_prior and studied.
     """
     beliefs = np.empty((len(READINGS), 3, len(correct)))
     _trace(starts, correct, parameters, beliefs)
@@ -73,7 +80,8 @@ def _trace(starts: Indices, correct: Answers, parameters: Floats, beliefs: Float
     for sequence in range(len(starts) - 1):
         before = first_belief(parameters[starts[sequence], 0])
         for step in range(starts[sequence], starts[sequence + 1]):
-            _, learn, guess, slip, forget, student_prior = parameters[step]
+            _, learn, guess, slip, forget, student_prior, studied = parameters[step]
+            before = after_studying(before, studied)
             posterior, after = update(
                 before, int(correct[step]), learn, guess, slip, forget, student_prior
             )

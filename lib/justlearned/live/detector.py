@@ -13,17 +13,20 @@ from justlearned.detector.scorers import Scorer
 from justlearned.errors import JustLearnedError
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.features.values import Row
-from justlearned.kernels.tracing import first_belief
+from justlearned.kernels.tracing import after_studying, first_belief
 from justlearned.live import sequence
 from justlearned.live.adjusted import AdjustedPredictor
 from justlearned.live.history import History
 from justlearned.live.lookups import Lookups
 from justlearned.live.sequence import Data
 from justlearned.live.stored import load_model
-from justlearned.live.tracing import trace_step
+from justlearned.live.tracing import as_belief, trace_step
 from justlearned.logs.single_rows import RowReader
+from justlearned.logs.where import extra_column_names
 from justlearned.model import Model
+from justlearned.settings import Settings
 from justlearned.tables.declaration import Rows
+from justlearned.tables.logs import TRANSACTIONS
 
 
 class Estimate(NamedTuple):
@@ -48,7 +51,7 @@ class LiveDetector:
         self._context = {name: it for name, it in finals.items() if name.startswith("context_")}
         items = model.lookups["adjusted_items"]
         self._adjusted = AdjustedPredictor(model.adjusted, items) if model.adjusted else None
-        self._reader = RowReader(model.settings.input)
+        self._reader = RowReader(model.settings.input, _factors(model.settings))
         self._history = History([it for it in model.features if not it.looks_ahead])
         self._students: dict[str, Data] = {}
 
@@ -66,9 +69,12 @@ class LiveDetector:
         they are final, so a return to the step gives none, as does an ungraded or repeated row.
         """
         action = self._reader.read(row)
-        if action["outcome"] is None:
+        if not (action["outcome"] or action["is_study"]):
             return []
         student = self._students.get(action["student_id"]) or self._meet(action["student_id"])
+        if action["is_study"]:
+            sequence.note_study(student, action, self._model.settings.input.multi_kc)
+            return []
         if not sequence.admit(student, action, self._model.settings.input.duplicates):
             return []
         number, kcs = sequence.place_in_step(student, action, self._model.settings.input.multi_kc)
@@ -149,9 +155,15 @@ class LiveDetector:
         own = self._model.parameters.for_step(step["kc"], classes, state.get("classes"))
         prior, step["learn"], step["guess"], step["slip"], step["forget"], _ = own
         before = state.get("belief") or first_belief(prior)
+        in_context = state.get("in_context") or before
+        if trials := state.pop("studies", None):
+            studied = self._model.parameters.p_learned_studying(step["kc"], len(trials))
+            before, in_context = (
+                after_studying(as_belief(it), studied) for it in (before, in_context)
+            )
         step["opportunity"] = state["opportunity"] = state.get("opportunity", 0) + 1
         step["p_correct"] = before[0] * (1 - own.slip) + before[1] * own.guess
-        step["before_in_context"] = state.get("in_context", before)
+        step["before_in_context"] = in_context
         state["classes"] = classes
         state["belief"] = trace_step(
             before, step, self._student_prior(step), settings.label.reading
@@ -179,6 +191,12 @@ class LiveDetector:
         before, prior = first["before_in_context"], self._student_prior(step)
         state["in_context"] = trace_step(before, step, prior, settings.label.reading)
         return step
+
+
+def _factors(settings: Settings) -> list[str]:
+    """The conditions that BKT takes classes from."""
+    others = {*TRANSACTIONS.names, *extra_column_names(settings.input)}
+    return [name for name in settings.bkt.class_columns if name not in others]
 
 
 def _refuse_looking_ahead(detector: Scorer, model: Model[Rows]) -> None:

@@ -53,9 +53,27 @@ def _refuse_doubtful_copy(last: Data, now: Data, slack: float, is_repeat: bool) 
     refuse_tied_orders(last.get("is_tied", 0), is_repeat)
 
 
+def note_study(student: Data, action: Data, multi_kc: str) -> None:
+    """Each of the trial's KCs lists it, until the student's next step on that KC."""
+    place, last = [action[name] for name in ORDER if action[name] is not None], student["last"]
+    if last and place < last["place"]:
+        if place:
+            raise _out_of_order(action)
+        return
+    for kc in _own_kcs(action, multi_kc):
+        trials = student["kcs"].setdefault(kc, {"totals": {}}).setdefault("studies", [])
+        if action["action_id"] is None or action["action_id"] not in trials:
+            trials.append(action["action_id"])
+
+
+def _own_kcs(action: Data, multi_kc: str) -> list[str]:
+    kcs: list[str] = action["kcs"]
+    return ["~~".join(kcs)] if multi_kc == "combine" and kcs else kcs
+
+
 def place_in_step(student: Data, action: Data, multi_kc: str) -> tuple[int, list[str]]:
     """The number and the KCs of the action's step."""
-    own = ["~~".join(action["kcs"])] if multi_kc == "combine" and action["kcs"] else action["kcs"]
+    own = _own_kcs(action, multi_kc)
     started = (student["n_actions"], own)
     if action["grain"] != "step":
         name, seen = _step_name(action), [action["attempt"], action["outcome"]]

@@ -6,11 +6,16 @@ from typing import Any
 from justlearned.kernels.tracing import READINGS, Belief, p_unknown, update
 
 
+def as_belief(saved: Sequence[float]) -> Belief:
+    """A restored state has lists for tuples."""
+    return saved[0], saved[1], saved[2]
+
+
 def trace_step(
     before: Sequence[float], step: dict[str, Any], student_prior: float, reading: str
 ) -> Belief:
     """Fills in the step's knowledge from its `correct` and parameters. Returns the new belief."""
-    belief = (before[0], before[1], before[2])
+    belief = as_belief(before)
     learn = step["learn"]
     posterior, after = update(
         belief, step["correct"], learn, step["guess"], step["slip"], step["forget"], student_prior

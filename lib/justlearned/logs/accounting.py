@@ -37,6 +37,10 @@ class RowCounts:
     """The graded rows that have a value, by field."""
     recorded: Counter[str] = field(default_factory=Counter, repr=False)
     """Those of them in which it carries information."""
+    carried: Counter[str] = field(default_factory=Counter, repr=False)
+    """Those that have a cell for an extra column of `steps`, by its name."""
+    studies: Counter[str] = field(default_factory=Counter, repr=False)
+    """The study trials among the ungraded rows, under `all`."""
     examples: dict[str, list[Any]] = field(default_factory=dict)
     """By reason, the first rejected row: its file number, its position, and itself."""
 
@@ -90,12 +94,18 @@ def count_rows(rows: pa.RecordBatch | pa.Table) -> RowCounts:
         _counter(pc.utf8_slice_codeunits(ungraded, 0, 40)),
         Counter(dict(_counter(pc.list_flatten(graded["kcs"])).most_common(_KCS_OF_A_BATCH))),
         *count_evidence(graded),
+        _counter(_keys(graded["kept"])) if "kept" in graded.schema.names else Counter(),
+        +Counter(all=len(rows["is_study"].filter(is_used).drop_null())),
     )
     for why in counts.rejected:
         first = rows.slice(pc.index(rows["reason"], why).as_py(), 1)
         number, position, source, text = (first[name][0].as_py() for name in _EXAMPLE)
         counts.examples[why] = [number, position, f"{source}: {text[:300]}"]
     return counts
+
+
+def _keys(maps: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return (maps.combine_chunks() if isinstance(maps, pa.ChunkedArray) else maps).keys
 
 
 def _counter(values: pa.Array) -> Counter[str]:

@@ -39,13 +39,8 @@ class Steps(NamedTuple):
 def find_actions(fields: Fields, used: Mask, by_order: bool = False) -> Actions:
     """`by_order` says that ids are made from the order, and so need not be made if none recurs."""
     rows = np.flatnonzero(used & ~fields["outcome"].equals(None))
-    filled = (
-        fields[it]
-        for it in ORDER
-        if it in fields and fields[it].values.null_count < len(fields[it].values)
-    )
-    if keys := [np.nan_to_num(column.numbers(), nan=-np.inf) for column in filled]:
-        rows = rows[np.lexsort([key[rows] for key in reversed(keys)])]
+    keys = order_keys(fields)
+    rows = in_order(keys, rows)
     own = np.arange(len(rows))
     if "action_id" not in fields or (by_order and not _has_ties(fields, rows, keys)):
         return Actions(rows, own, rows[:0])
@@ -55,9 +50,20 @@ def find_actions(fields: Fields, used: Mask, by_order: bool = False) -> Actions:
     return Actions(rows[is_new], _first_alike(action[is_new]), rows[~is_new])
 
 
+def order_keys(fields: Fields) -> list[Floats]:
+    """Those of `ORDER` that the log fills. A row that lacks one comes first."""
+    columns = (fields[name] for name in ORDER if name in fields)
+    filled = (it for it in columns if it.values.null_count < len(it.values))
+    return [np.nan_to_num(column.numbers(), nan=-np.inf) for column in filled]
+
+
+def in_order(keys: list[Floats], rows: Indices) -> Indices:
+    return rows[np.lexsort([key[rows] for key in reversed(keys)])] if keys else rows
+
+
 def find_steps(fields: Fields, actions: Actions, grain: str, multi_kc: str) -> Steps:
     rows, first = actions.rows, actions.first
-    step, kc, kcs = _tags(fields["kc"], rows)
+    step, kc, kcs = tags(fields["kc"], rows)
     first_of_step = first if grain == "step" else _first_of_steps(fields, actions, grain)
     if len(step) and (first_of_step != np.arange(len(rows))).any():
         # A step has the KCs of its right answers, or if those have none, of all its actions.
@@ -118,7 +124,7 @@ def _first_of_steps(fields: Fields, actions: Actions, grain: str) -> Indices:
     return first[actions.first]
 
 
-def _tags(column: Column, rows: Indices) -> tuple[Indices, Indices, list[str]]:
+def tags(column: Column, rows: Indices) -> tuple[Indices, Indices, list[str]]:
     """For each KC on each row: the row's place in `rows`, and the KC's in the sorted names."""
     texts: list[str | None] = column.values.to_pylist()
     listed = [text.split(BETWEEN_KCS) if text else [] for text in texts]

@@ -21,10 +21,10 @@ class KcMap(NamedTuple):
     kcs: dict[tuple[str, ...], str]
 
     def rule(self, layout: Layout) -> Rule:
-        if not all(map(layout.has, self.by)):
+        if lacking := [name for name in self.by if not layout.has(name)]:
             raise JustLearnedError(
-                f"input.kc_map goes by step, and {layout.source} has none. Name its column in "
-                "input.columns.step, or take the map's out."
+                f"input.kc_map goes by {lacking[0]}, and {layout.source} has none. Name its column "
+                f"in input.columns.{lacking[0]}, or take the map's out."
             )
         return lambda problem, step=None: self.kcs.get(_key([problem, step][: len(self.by)]), "")
 
@@ -54,6 +54,12 @@ def load_kc_map(settings: InputSettings) -> KcMap | None:
         names = (kcs_in(cell, settings, separator) for cell in cells)
         kcs[_key(row[at] for at in keys.values())].update(*names)
     return KcMap(tuple(keys), {it: BETWEEN_KCS.join(sorted(names)) for it, names in kcs.items()})
+
+
+def models_in_map(settings: InputSettings) -> list[str | None]:
+    """The names in its `KC (model)` columns, unless it has one plain column of KCs."""
+    header = Header(whole_file(settings.kc_map or "", settings).names)
+    return [] if _find(header, "kc", settings) else list(header.kc_models())
 
 
 def _find(header: Header, column: str, settings: InputSettings) -> tuple[int, ...]:

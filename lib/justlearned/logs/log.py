@@ -2,7 +2,9 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from justlearned.errors import JustLearnedError
 from justlearned.logs.actions import Actions, find_actions
 from justlearned.logs.choices import kc_models, layouts, spellings, unread
 from justlearned.logs.choices.duplicates import check_duplicates
@@ -20,6 +22,27 @@ from justlearned.logs.values.names import list_separator
 from justlearned.settings.input import InputSettings
 
 
+class Rival(NamedTuple):
+    """One of several KC models to compare. With only a name, it is the log's own KC column."""
+
+    name: str
+    kc_model: str | None = None
+    column: str | None = None
+    kc_map: KcMap | None = None
+
+    def reader(self, layout: Layout, settings: InputSettings) -> Reader:
+        if self.column:
+            if not (positions := layout.header.find(self.column)):
+                raise JustLearnedError(f"{layout.source} {layout.header.lacks(self.column)}")
+            layout = replace(layout, columns={**layout.columns, "kc": positions})
+        if (chosen := layout.with_kc_model(self.kc_model) if self.kc_model else layout) is None:
+            raise JustLearnedError(
+                f"{layout.source} has no KC model {self.kc_model!r}, which an earlier file has. "
+                "Export all the files with the same KC models."
+            )
+        return Reader(chosen, settings, kc_map=self.kc_map)
+
+
 @dataclass(frozen=True)
 class Log:
     samples: list[Sample]
@@ -31,6 +54,7 @@ class Log:
     """The students whose rows must reach no storage."""
     is_retry: bool = False
     """Whether every row keeps its text, by which one that was rejected before is known."""
+    rivals: tuple[Rival, ...] = ()
 
     @property
     def layout(self) -> Layout:
@@ -64,7 +88,8 @@ class Log:
         return not self.settings.repeats and (by_row or by_attempt)
 
     def reader(self, sample: Sample) -> Reader:
-        return Reader(sample.layout, self.settings, sample.head.separator, self.kc_map)
+        rivals = [rival.reader(sample.layout, self.settings) for rival in self.rivals]
+        return Reader(sample.layout, self.settings, sample.head.separator, self.kc_map, rivals)
 
     def pinning(self, **choices: object) -> "Log":
         return replace(self, settings=self.settings.pinning(**choices))

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.kernels.arrays import Indices
 from justlearned.logs.cells import Cells
 from justlearned.logs.columns import Column, Fields, Mask, as_text, combine, encoded
+from justlearned.logs.conditions import condition_columns, levels_by_factor
 from justlearned.logs.kc_map import KcMap
 from justlearned.logs.layout import Layout
 from justlearned.logs.reasons import ONLY_IF_GRADED, Reason
@@ -52,10 +53,13 @@ class Reader:
         settings: InputSettings,
         separator: str = "",
         kc_map: KcMap | None = None,
+        rivals: "Sequence[Reader]" = (),
     ) -> None:
-        self.layout, self.settings = layout, settings
+        """With `rivals`, `kept` holds the KCs that each of them gives a row, under its number."""
+        self.layout, self.settings, self.rivals = layout, settings, rivals
         self.parsers = parsers_for(layout, settings, separator)
         self.kept = extra_column_positions(layout, settings)
+        self.conditions = condition_columns(layout.header) if settings.conditions else {}
         self.rules: dict[str, tuple[Rule, list[str]]] = {}
         """For each field that a rule makes: the rule, and what it reads."""
         mapped = {"kc": (kc_map.rule(layout),)} if kc_map else {}
@@ -83,7 +87,8 @@ class Reader:
     def fields(self) -> list[str]:
         """The fields of `transactions` that the log's cells supply, empty or not."""
         follow = {"time": "school_clock", "start": "seconds", "order": "sequence sequence_rest"}
-        names = {*self.parsers, *self.rules, *(["kept"] if self.kept else [])} - {"action_id"}
+        names = {*self.parsers, *self.rules} - {"action_id"}
+        names |= {"kept"} if self.kept or self.conditions or self.rivals else set()
         names |= {name for column in self.parsers for name in follow.get(column, "").split()}
         names |= {"action_id"} if self.has_identity else set()
         return [name for name in TRANSACTIONS.names if name in names]
@@ -91,7 +96,8 @@ class Reader:
     @property
     def positions(self) -> set[int]:
         """The columns that are read."""
-        return set().union(*self.layout.columns.values(), *self.kept.values())
+        further = (*self.kept.values(), *(rival.positions for rival in self.rivals))
+        return set(self.conditions.values()).union(*self.layout.columns.values(), *further)
 
 
 class Rows(Mapping[str, Column]):
@@ -218,11 +224,23 @@ class Rows(Mapping[str, Column]):
             codes, orders = self._value("order")
             return {name: Column(codes, pc.struct_field(orders, name))}
         if name == "kept":
-            cells = {kept: self.text(positions, set()) for kept, positions in reader.kept.items()}
-            return {name: combine(dict, cells, arrow_type(TYPES[name]))}
+            return {name: self._kept()}
         if name == "action_id" and name not in reader.parsers:
             return {name: self._identity()}
         return {name: self._value(name)}
+
+    def _kept(self) -> Column:
+        reader, missing = self._reader, set(self._reader.settings.missing)
+        cells = {name: self.text(positions, set()) for name, positions in reader.kept.items()}
+        cells |= {str(at): Rows(it, self._cells)["kc"] for at, it in enumerate(reader.rivals)}
+        pairs = {name: self.text((at,), missing) for name, at in reader.conditions.items()}
+
+        def with_levels(**row: str | None) -> dict[str, str | None] | None:
+            levels = levels_by_factor({name: row[f"#{name}"] for name in pairs}, reader.kept)
+            return {**{name: row[name] for name in cells}, **levels} or None
+
+        inputs = cells | {f"#{name}": column for name, column in pairs.items()}
+        return combine(with_levels, inputs, arrow_type(TYPES["kept"]))
 
     def _times(self) -> dict[str, Column]:
         time, school_clock = self._placed("time")

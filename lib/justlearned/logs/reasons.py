@@ -77,7 +77,7 @@ class Reason(Enum):
     )
     OUTCOME = (
         "an outcome that is not known",
-        "Say what it means: --set input.outcomes.WORD=correct, incorrect, hint or ignore.",
+        "Say what it means: --set input.outcomes.WORD=correct, incorrect, hint, study or ignore.",
     )
 
     def __init__(self, text: str, remedy: str, stops: bool = False) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from justlearned.logs.values.names import BETWEEN_KCS
+from justlearned.logs.values.outcomes import GRADED
 
 Rule = Callable[..., Any]
 Flag = bool | None
@@ -20,9 +21,13 @@ _ASKED = (1, 2)  # in ASSISTments: for a hint, for scaffolding
 def outcome(
     correct: Text, help: Flag = None, first_action: Count = None, subtype: Text = None
 ) -> Text:
-    if help or (first_action in _ASKED and correct != "ignore"):
+    if help or (first_action in _ASKED and correct in GRADED):
         return "hint"
-    return None if correct == "ignore" or _is_by_tutor(subtype) else correct
+    return correct if correct in GRADED and not _is_by_tutor(subtype) else None
+
+
+def is_study(correct: Text, outcome: Text) -> Flag:
+    return (correct == "study" and outcome is None) or None
 
 
 def outcome_text_by_tutor(outcome_text: Text, subtype: Text) -> Text:
@@ -103,6 +108,7 @@ def _kc_names(kc: Text, kc_name: Text) -> dict[str, str] | None:
 
 IN_EVERY_FORMAT: dict[str, tuple[Rule, ...]] = {
     "outcome": (outcome,),
+    "is_study": (is_study,),
     "kcs": (lambda kc: kc.split(BETWEEN_KCS) if kc else [],),
     "kc_names": (_kc_names,),
     "is_choice": (lambda answer_type: answer_type,),

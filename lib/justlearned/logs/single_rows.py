@@ -1,6 +1,6 @@
 """Reads one row of a plain log at a time, with the reader's own parsers and rules."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -29,8 +29,10 @@ _MOST_HEADERS = 64
 
 
 class RowReader:
-    def __init__(self, settings: InputSettings) -> None:
-        self._settings, self._kc_map = settings, load_kc_map(settings)
+    def __init__(self, settings: InputSettings, factors: Collection[str] = ()) -> None:
+        """`factors` are conditions, which a row gives under their names in `steps`."""
+        self._settings = settings.model_copy(update={"keep": (*settings.keep, *factors)})
+        self._kc_map = load_kc_map(settings)
         self._by_header: dict[tuple[str, ...], Callable[[Row], dict[str, Any]]] = {}
 
     def read(self, row: Row) -> dict[str, Any]:

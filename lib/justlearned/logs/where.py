@@ -1,7 +1,7 @@
 """The user's own words about a log's columns: the row filter, and the columns to carry through."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ _AFTER_NUMBER = re.compile(r"\b\d+\s*[-+*/%=<>!]+\s*$").search
 _JOINS_TWO = re.compile(rf"\)*{_OPERATOR}(?:(?:abs|greatest|least)?\()*", re.I).fullmatch
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null", re.I).match
 _CALL_OR_TYPED_TEXT = re.compile(r"\s*[(']").match
+
+_OWN_COLUMNS = frozenset(STEPS.names)
 
 Positions = tuple[int, ...]
 
@@ -120,11 +122,15 @@ def extra_column_names(settings: InputSettings) -> dict[str, str]:
     """The columns of `input.keep`, by names that Delta allows."""
     names: dict[str, str] = {}
     for column in dict.fromkeys(filter(None, settings.keep)):
-        name = re.sub(r"\W+", "_", column.lower()).strip("_") or "kept"
-        while name in names or name in STEPS.names:
-            name += "_log"
-        names[name] = column
+        names[steps_column(column, names)] = column
     return names
+
+
+def steps_column(written: str, taken: Collection[str] = ()) -> str:
+    name = re.sub(r"\W+", "_", written.lower()).strip("_") or "kept"
+    while name in taken or name in _OWN_COLUMNS:
+        name += "_log"
+    return name
 
 
 def extra_column_positions(layout: Layout, settings: InputSettings) -> dict[str, Positions]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from justlearned.baselines.factors import BASELINES
 from justlearned.errors import JustLearnedError
 from justlearned.model import Model
 from justlearned.pipeline import method
@@ -16,22 +17,25 @@ from justlearned.stages.detector.context import fit_context, second_pass
 from justlearned.stages.detector.folds import assign_folds, with_folds
 from justlearned.stages.features import fit_norms, label_steps
 from justlearned.stages.knowledge.adjusted import fit_adjusted, predict_adjusted
+from justlearned.stages.knowledge.baselines import predict_baseline
 from justlearned.stages.knowledge.comparison import (
     held_out_predictions,
-    prediction_quality,
     variants_to_compare,
 )
 from justlearned.stages.knowledge.fitting import fit_bkt, require_classes
+from justlearned.stages.knowledge.quality import CLUSTER, prediction_quality
 from justlearned.stages.steps.profile import profile_log
 from justlearned.stages.steps.roll_up import step_rows
 from justlearned.stages.workspace import Workspace
 from justlearned.tables.adjusted import ADJUSTED
 from justlearned.tables.destination import Destination
-from justlearned.tables.frames import frame_of, rows_in
+from justlearned.tables.frames import frame_of
 from justlearned.tables.knowledge import BKT_COMPARISON
 from justlearned.tables.results import Results
 
 CONTEXTUAL = {"contextual_guess_slip": "guess_slip", "contextual_learn": "learn"}
+_ONLY_ON_REQUEST = (*CONTEXTUAL, "learn_by_pair")
+"""They cost the most, and have been best on no log that we have tried."""
 
 
 def compare(
@@ -42,28 +46,32 @@ def compare(
         settings = inherit(previous.settings, given, ["input"], remedy)
         require_classes(settings.bkt, previous.run.kept)
         variants = variants_to_compare(settings)
-        wanted = _wanted([*variants, ADJUSTED, *CONTEXTUAL], only)
+        wanted = _wanted([*variants, ADJUSTED, *BASELINES], only)
         transactions = previous.table("transactions")
         profile = profile_log(transactions)
         actions, workspace = method.find_actions(job, transactions, settings, profile)
         actions, folds = _with_folds(actions, settings, workspace)
-        steps = step_rows(actions)
+        steps = step_rows(actions).selectExpr("*", CLUSTER)
         standard = settings.model_copy(update={"bkt": variants["standard"]})
         unfitted: Model[DataFrame] = Model(standard, profile.supplied, job.run_id)
-        rows = []
-        for name in (name for name in variants if name in wanted):
+        qualities = {}
+        for name in (name for name in wanted if name not in CONTEXTUAL):
             with job.stage(name):
-                predicted = held_out_predictions(steps, variants[name], workspace)
-                rows += rows_in(prediction_quality(predicted, name))
-        if ADJUSTED in wanted:
-            with job.stage(ADJUSTED):
-                predicted = adjusted_predictions(steps, folds, unfitted, workspace)
-                rows += rows_in(prediction_quality(predicted, ADJUSTED))
-        if names := [name for name in CONTEXTUAL if name in wanted]:
+                if name in variants:
+                    predicted = held_out_predictions(steps, variants[name], workspace)
+                elif name in BASELINES:
+                    predicted = predict_baseline(steps, name, len(folds), workspace)
+                else:
+                    predicted = adjusted_predictions(steps, folds, unfitted, workspace)
+                qualities[name] = prediction_quality(predicted, workspace)
+        if names := [name for name in wanted if name in CONTEXTUAL]:
             with job.stage("contextual variants"):
                 by_name = contextual_predictions(actions, folds, unfitted, names, workspace)
                 for name, predicted in by_name.items():
-                    rows += rows_in(prediction_quality(predicted, name))
+                    qualities[name] = prediction_quality(
+                        predicted.selectExpr("*", CLUSTER), workspace
+                    )
+        rows = [it.row(name, qualities["standard"]) for name, it in qualities.items()]
         table = frame_of(spark, BKT_COMPARISON, rows).coalesce(1)
         return job.amend({BKT_COMPARISON.name: table}, command="compare", summary=_lines(rows))
 
@@ -106,12 +114,14 @@ def _stacked(frames: Iterable[DataFrame]) -> DataFrame:
     return reduce(lambda above, below: above.unionByName(below), frames)
 
 
-def _wanted(offered: list[str], only: Collection[str]) -> set[str]:
+def _wanted(models: list[str], only: Collection[str]) -> list[str]:
+    offered = [*models, *CONTEXTUAL]
     if unknown := sorted(set(only) - set(offered)):
         raise JustLearnedError(
             f"There is no variant {unknown[0]}. Choose from: {', '.join(offered)}."
         )
-    return {"standard", *(only or offered)}
+    wanted = {"standard", *(only or set(offered) - set(_ONLY_ON_REQUEST))}
+    return [name for name in offered if name in wanted]
 
 
 def _with_folds(
@@ -126,8 +136,17 @@ def _with_folds(
 
 
 def _lines(rows: list[dict[str, Any]]) -> list[str]:
-    lines = [f"{'Next answer, out of fold':<26}{'AUC':>8}{'RMSE':>8}{'log loss':>10}"]
+    def with_ends(figure: float | None, low: float | None, high: float | None) -> str:
+        ends = "" if low is None else f" ({low:.4f} to {high:.4f})"
+        return "none" if figure is None else f"{figure:.4f}{ends}"
+
+    headings = f"{'AUC (95% interval)':<27}{'RMSE':<8}{'log loss':<10}less standard's"
+    lines = [f"{'Next answer, out of fold':<26}{headings}"]
     for row in sorted(rows, key=lambda row: row["log_loss"]):
-        auc = "none" if row["auc"] is None else f"{row['auc']:.4f}"
-        lines.append(f"  {row['variant']:<24}{auc:>8}{row['rmse']:>8.4f}{row['log_loss']:>10.4f}")
+        auc = with_ends(row["auc"], row["auc_low"], row["auc_high"])
+        difference = with_ends(row["difference"], row["low"], row["high"]) * (
+            row["variant"] != "standard"
+        )
+        losses = f"{row['rmse']:<8.4f}{row['log_loss']:<10.4f}{difference}"
+        lines.append(f"  {row['variant']:<24}{auc:<27}{losses}".rstrip())
     return lines

@@ -1,7 +1,8 @@
 """Reads logs into staged rows, with every row accounted for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -9,16 +10,16 @@ from pyspark.sql import functions as F
 from justlearned.features.evidence import with_derived
 from justlearned.logs import accounting
 from justlearned.logs.accounting import LEFT_OUT, RowCounts
+from justlearned.logs.files.head import Head
 from justlearned.logs.files.sources import Source, once_each, passed_over_note
 from justlearned.logs.layout import FILE_NAME
-from justlearned.logs.log import Log
+from justlearned.logs.log import Log, open_log
 from justlearned.logs.spark import checks
 from justlearned.logs.spark.failures import reading
 from justlearned.logs.spark.merging import Merged, Staging, each_row_once
-from justlearned.logs.spark.reading import completed, read_log
+from justlearned.logs.spark.reading import Opener, completed, read_log
 from justlearned.logs.spark.sources import digests, file_rows
 from justlearned.logs.spark.stored import StoredLog
-from justlearned.pipeline.job import Job
 from justlearned.settings.input import InputSettings
 from justlearned.stages.steps.profile import LogProfile
 from justlearned.tables.declaration import Rows
@@ -91,19 +92,39 @@ def fingerprint(
     return dict(first.values())
 
 
+class Reading(Protocol):
+    """What `ingest` needs of a job."""
+
+    @property
+    def spark(self) -> SparkSession: ...
+
+    @property
+    def erased(self) -> Container[str] | None: ...
+
+    @property
+    def materialize(self) -> Callable[[str, DataFrame], DataFrame]: ...
+
+
 def ingest(
-    job: Job,
+    job: Reading,
     sources: dict[Source, str | None],
     settings: InputSettings,
     stored: StoredLog | None = None,
     is_retry: bool = False,
+    opener: Opener | None = None,
+    needs_kcs: bool = True,
 ) -> Ingested:
     """With `is_retry`, the rows that `stored` has rejected are looked for among these."""
     numbers = {it: number for number, it in enumerate(sources, stored.next_number if stored else 0)}
     # Rows that were stored in file order would not be known again with a clock.
     is_timed = stored is None or stored.transactions.select("time").head(1) != [(None,)]
+
+    def open_for_job(heads: Mapping[Source, Head], settings: InputSettings) -> Log:
+        log = opener(heads, settings) if opener else open_log(heads, settings, is_timed)
+        return replace(log, erased=job.erased, is_retry=is_retry)
+
     with reading(list(sources)):
-        log, rows, fields = read_log(job.spark, numbers, settings, is_timed, job.erased, is_retry)
+        log, rows, fields = read_log(job.spark, numbers, settings, open_for_job)
         absent = [it for it in TRANSACTIONS.fields if it.name not in {*fields, *TRANSACTIONS.key}]
 
         def materialize(name: str, rows: DataFrame) -> DataFrame:
@@ -114,7 +135,7 @@ def ingest(
     counts = checks.count_rows(rows, as_read=not settings.where)
     accounting.check_rows(counts, log.settings)
     log.check_kcs(counts.kcs)
-    if stored is None:  # an update may bring nothing to grade
+    if stored is None and (needs_kcs or not counts.graded["all"]):  # an update may bring no steps
         accounting.require_steps(counts, log.settings)
 
     files, only_of_erased = file_rows(sources, numbers, rows, log, counts)
@@ -139,5 +160,7 @@ def ingest(
     if merged.rejected is not None:
         tables[REJECTED_ROWS.name] = merged.rejected.select(REJECTED_ROWS.names)
     filled = {*counts.filled, *fields & {"action_id"}}  # a recount leaves the ids out
-    profile = LogProfile.of(log.grain, counts.graded["all"], filled, counts.recorded)
+    profile = LogProfile.of(
+        log.grain, counts.graded["all"], filled, counts.recorded, bool(counts.studies)
+    )
     return Ingested(log, fields, counts, new_files, merged, tables, profile)

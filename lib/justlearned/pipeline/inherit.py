@@ -8,7 +8,13 @@ from justlearned.nested import leaves
 from justlearned.settings import Settings, layered
 
 MODEL = ("bkt", "label", "features", "detector")
-SHAPE_OF_STEPS = ("input.kc_model", "input.multi_kc", "input.keep")
+SHAPE_OF_STEPS = (
+    "input.kc_model",
+    "input.multi_kc",
+    "input.keep",
+    "input.conditions",
+    "input.studies",
+)
 _ABOUT_THE_FILES = (
     "format",
     "encoding",
@@ -20,6 +26,8 @@ _ABOUT_THE_FILES = (
     "exports",
     "sheets",
     "shift_by_zone",
+    "conditions",
+    "studies",
 )
 
 

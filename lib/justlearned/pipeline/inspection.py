@@ -1,6 +1,6 @@
 """`inspect`: reads a sample of a log as a run would, and says what came of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,8 +19,8 @@ from justlearned.logs.files.preview import preview
 from justlearned.logs.files.sources import passed_over_note
 from justlearned.logs.header import listed
 from justlearned.logs.log import Log, open_log
-from justlearned.logs.reader import Rows, fields_of
-from justlearned.logs.where import row_filter
+from justlearned.logs.reader import Reader, Rows, fields_of
+from justlearned.logs.where import extra_column_names, row_filter
 from justlearned.settings import Settings
 from justlearned.text import counted, printable
 
@@ -43,10 +43,11 @@ def describe(logs: Sequence[str], settings: Settings) -> Iterator[str]:
     sensible, models = sensible_models(samples), samples[0].layout.kc_models
     if models and len(sensible) != 1 and not chosen.kc_model:
         chosen = chosen.pinning(kc_model=[*sensible, *models][0])
-        yield f"  A run stops until --kc-model NAME picks one. Below, it is {chosen.kc_model}."
+        yield "  A run stops until --kc-model NAME picks one, and `kc-models` ranks them."
+        yield f"  Below, it is {chosen.kc_model}."
     log = open_log(heads, chosen)
     yield from passed_over_note([*sources, *log.passed_over])
-    yield from _section("Columns", _columns(log.samples[0]))
+    yield from _section("Columns", _columns(log.reader(log.samples[0])))
     is_whole = all(sample.head.is_whole for sample in log.samples)
     if log.has_open_dates and not is_whole:
         yield "A run stops unless later dates tell day from month, or input.date_order is set."
@@ -54,6 +55,7 @@ def describe(logs: Sequence[str], settings: Settings) -> Iterator[str]:
     parts = [_read(log, number, settings) for number in range(len(log.samples))]
     table = pa.concat_tables(parts, promote_options="default")
     yield from _section("Outcomes (sample)", _outcomes(table))
+    yield from _section("Conditions (sample)", _conditions(table, log))
     log, found = _steps(log, table, is_whole)
     yield from _section("Format", _format(log))
     yield from _section("Steps (sample)", found)
@@ -125,19 +127,37 @@ def _format(log: Log) -> list[str]:
     return lines + log.notes()
 
 
-def _columns(sample: Sample) -> list[str]:
-    layout = sample.layout
+def _columns(reader: Reader) -> list[str]:
+    layout, read = reader.layout, reader.positions
     lines = [f"{name:<18}{listed(map(layout.name_at, at))}" for name, at in layout.columns.items()]
-    return lines + [f"{'(not read)':<18}{listed(layout.unused)}"] * any(layout.unused)
+    unread = [name for name, at in layout.unused.items() if at not in read]
+    return lines + [f"{'(not read)':<18}{listed(unread)}"] * any(unread)
 
 
 def _outcomes(table: pa.Table) -> list[str]:
     counts = Counter(
-        ((row["outcome_text"] or "(empty)")[:40], row["outcome"] or "not graded")
-        for row in table.select(["status", "outcome_text", "outcome"]).to_pylist()
+        (
+            (row["outcome_text"] or "(empty)")[:40],
+            row["outcome"] or ("a study trial" if row["is_study"] else "not graded"),
+        )
+        for row in table.select(["status", "outcome_text", "outcome", "is_study"]).to_pylist()
         if row["status"] == "used"
     )
     return _first([f"{text:<18}{n:>6,}  {meant}" for (text, meant), n in counts.most_common()])
+
+
+def _conditions(table: pa.Table, log: Log) -> list[str]:
+    """Each factor by its column in `steps`, and its levels."""
+    levels, extra = defaultdict(set), extra_column_names(log.settings)
+    used = table.filter(pc.equal(table["status"], "used"))
+    for cells in used["kept"].drop_null().to_pylist() if "kept" in used.column_names else ():
+        for factor, level in cells:
+            levels[factor].add(level)
+    return [
+        f"{factor}: {counted(len(found), 'level')}: {listed(sorted(found), limit=20)}"
+        for factor, found in sorted(levels.items())
+        if factor not in extra
+    ]
 
 
 def _features(table: pa.Table, settings: Settings) -> list[str]:

@@ -39,7 +39,7 @@ class Job:
     """The last complete run."""
     started: datetime
     extra_columns: list[str]
-    """The columns of `input.keep`, which `steps` has after its own."""
+    """The columns of `input.keep` and the conditions, which `steps` has after its own."""
     erased: Erased
     _seconds: dict[str, float] = field(default_factory=dict)
     _staged: Iterator[int] = field(default_factory=count)

@@ -7,6 +7,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from justlearned.engines.choice import engine_of
 from justlearned.features.evidence import with_derived
+from justlearned.logs.conditions import with_factors
 from justlearned.logs.files.sources import Source
 from justlearned.logs.spark.sources import Logs, list_sources
 from justlearned.logs.spark.stored import StoredLog
@@ -59,12 +60,12 @@ def run(
     refit = None if sources else Results.open(spark, out)
     settings = _settled(settings, stored, refit)
     extra_columns = refit.run.kept if refit else list(extra_column_names(settings.input))
-    require_classes(settings.bkt, extra_columns)
     if settings.detector.model == "boosted" and not (stored or stop):
         engine_of(spark).require_spark("Training with detector.model = boosted")
     with open_job(spark, out, extra_columns, replace_logs) as job:
         with job.stage("ingest"):
             log = _read(job, sources, settings, replace_logs) if sources else _reread(job, settings)
+        require_classes(settings.bkt, job.extra_columns)
         analysis = _score(job, log, stored, stop) if stored else _fit(job, log, stop)
         counts, lines = describe(analysis, log.lines, is_new=not stored)
         # A refit writes the log again only to compact what updates may have appended.
@@ -157,6 +158,7 @@ def _read(job: Job, sources: list[Source], settings: Settings, replace_logs: boo
     new = ingest(job, fingerprint(job.spark, sources, settings.input), settings.input)
     if job.previous and not replace_logs:
         refuse_loss(job.destination, StoredLog.of(job.previous), new)
+    job.extra_columns = with_factors(job.extra_columns, new.counts.carried)
     return _Input(
         settings.model_copy(update={"input": new.log.settings}),
         new.tables,

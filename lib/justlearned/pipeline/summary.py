@@ -1,6 +1,7 @@
 """The few lines with which a run ends."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from pyspark.sql import DataFrame
 
@@ -72,6 +73,12 @@ def _doubtful(model: Model[DataFrame]) -> Iterator[str]:
     n_kcs, n_doubtful = len(fits), sum(row["doubtful"] for row in fits)
     where = " (see kc_params.flags)" if n_doubtful else ""
     yield f"BKT fits: {n_kcs:,}. Doubtful: {n_doubtful:,}{where}."
+    if studied := [row for row in fits if row["study_learn"] is not None]:
+        at_trial, at_step = (median(row[it] for row in studied) for it in ("study_learn", "learn"))
+        yield (
+            f"KCs with study trials: {len(studied):,}. Their median learn rate is {at_trial:.2f} "
+            f"at a study trial, and {at_step:.2f} at a step."
+        )
 
 
 def _quality(model: Model[DataFrame]) -> Iterator[str]:
@@ -88,6 +95,10 @@ def _quality(model: Model[DataFrame]) -> Iterator[str]:
             "" if partial is None else f"; given percent correct on the same curves, {partial:.2f}"
         )
         yield f"Spikiness against final knowledge: r = {r:.2f}{control}."
+
+
+def figure_rows(names: dict[str, str], figures: dict[str, float]) -> list[str]:
+    return [f"  {label:<32}{with_interval(figures, name)}" for label, name in names.items()]
 
 
 def with_interval(figures: dict[str, float], name: str) -> str:

@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from justlearned.errors import JustLearnedError
+from justlearned.logs.conditions import with_factors
 from justlearned.logs.files.sources import Source, passed_over_note
 from justlearned.logs.reasons import may_mend
 from justlearned.logs.spark.overlap import PLACE
@@ -47,6 +48,8 @@ def update(spark: SparkSession, logs: Logs, out: Destination, settings: Settings
                 return _unchanged(job, previous, sources)
             model = load_model(previous)
             _check_fit(new, stored.transactions, model)
+        if has_rows:
+            job.extra_columns = with_factors(job.extra_columns, new.counts.carried)
         analysis = _rescore(job, model, previous, new) if has_rows else Analysis(model, {})
         counts, lines = describe(analysis, new.lines(sources), is_new=False)
         tables, added = {**analysis.tables, **new.tables}, {}
@@ -133,7 +136,7 @@ def _rescore(job: Job, model: Model[DataFrame], previous: Results, new: Ingested
     with job.stage("scores"):
         steps = carry_held_out_scores(steps, stored("steps", "semi"))
         fresh = job.materialize("steps", as_steps(steps, job.extra_columns))
-        steps = stored("steps", "anti").unionByName(fresh)
+        steps = as_steps(stored("steps", "anti"), job.extra_columns).unionByName(fresh)
     if not model.detector:
         return Analysis(model, {"steps": steps}, "labels", method.NO_DETECTOR)
     with job.stage("curves"):

@@ -55,8 +55,9 @@ def layered(*layers: Mapping[str, Any]) -> Settings:
 
 
 def stored_settings(saved: str) -> Settings:
-    """From a row of `runs`. Later logs must match the names and times that format 1 stored."""
-    return layered({"input": {"exact_spaces": True, "shift_by_zone": False}}, json.loads(saved))
+    """From a row of `runs`. Later logs must be read as format 1 read those that it stored."""
+    format_1 = {"exact_spaces": True, "shift_by_zone": False, "conditions": False, "studies": False}
+    return layered({"input": format_1}, json.loads(saved))
 
 
 def _preset(name: str) -> dict[str, Any]:

@@ -52,11 +52,13 @@ class InputSettings(Section):
     """Keep apart names that differ only in the kind of space."""
     multi_kc: Literal["split", "combine"] = "split"
     """A step with several KCs counts for each (`split`), or for one joint KC (`combine`)."""
-    outcomes: dict[str, Literal["correct", "incorrect", "hint", "ignore"]] = Field(
+    outcomes: dict[str, Literal["correct", "incorrect", "hint", "study", "ignore"]] = Field(
         default_factory=dict
     )
     """What an outcome means, as in `input.outcomes.JIT = "incorrect"`. Letter case is ignored.
     These come before the built-in words and numbers."""
+    studies: bool = True
+    """Whether the outcome `study` marks a study trial. If not, such rows count for nothing."""
     min_score: float = Field(default=1.0, gt=0)
     """The least score that counts as correct. Scores run from 0 to 1 unless this is above 1."""
     main_problems_only: bool = False
@@ -65,6 +67,8 @@ class InputSettings(Section):
     """Keep only the rows that meet this SQL condition on the log's own columns."""
     keep: tuple[str, ...] = ()
     """Columns of the log to carry through to `steps`."""
+    conditions: bool = True
+    """Give each `Condition Type` a column of `steps`, which holds its `Condition Name`."""
     missing: tuple[str, ...] = (".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
     """Cells that stand for no value, as an empty one does. Letter case counts."""
     encoding: str = "utf-8"

@@ -66,6 +66,11 @@ class BktSettings(Section):
         return self.shrinkage > 0 and self.search == "optimiser"
 
     @property
+    def counts_studies(self) -> bool:
+        """Whether study trials are chances to learn. The other ways of fitting leave them out."""
+        return (self.objective, self.search, self.intervals) == ("likelihood", "optimiser", False)
+
+    @property
     def learn_column(self) -> str | None:
         return self.learn_by or self.learn_by_pair
 
@@ -77,6 +82,11 @@ class BktSettings(Section):
     @property
     def has_classes(self) -> bool:
         return bool(self.class_columns) or self.student_prior
+
+    def plain(self) -> "BktSettings":
+        """Plain BKT, with this one's way of fitting and its bounds."""
+        shared = {"objective", "search", "max_guess", "max_slip", "shrinkage"}
+        return BktSettings(**self.model_dump(include=shared))
 
     def fixed_for(self, kc: str | None) -> dict[str, float]:
         """The values supplied for one KC, by parameter."""

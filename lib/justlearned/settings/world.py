@@ -66,6 +66,10 @@ class World(Section):
     """Chance of forgetting a known KC after each opportunity."""
     effective_problem: float = Field(0.0, ge=0, le=1)
     """Extra chance of learning from one planted problem, P1-1."""
+    experiment: Literal["none", "between", "within"] = "none"
+    """Treat every other student (between), or every other KC of each student (within)."""
+    treatment_effect: float = Field(0.0, ge=-5, le=5)
+    """What the treatment adds to the log odds of learning."""
     largest_kc_share: float = Field(0.0, ge=0, le=1)
     """Share of problems that go to the first KC, mastered or not."""
     tiny_kcs: int = Field(0, ge=0)
@@ -74,6 +78,14 @@ class World(Section):
     """Give the first student this many steps."""
     longest_sequence: int = Field(0, ge=0)
     """Give the last student this many steps, all on the first KC."""
+
+    @property
+    def has_experiment(self) -> bool:
+        return self.experiment != "none"
+
+    @property
+    def is_within_students(self) -> bool:
+        return self.experiment == "within"
 
     @classmethod
     def of(cls, choices: dict[str, Any]) -> Self:

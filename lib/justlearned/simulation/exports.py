@@ -33,6 +33,7 @@ class Batch:
     actions: Actions
     kc_names: pa.Array
     multi_kc: bool
+    has_experiment: bool
     numeric_ids: bool
     steps_before: int
     actions_before: int
@@ -55,6 +56,12 @@ class Batch:
     @cached_property
     def step_name(self) -> pa.Array:
         return _named(["answer", "scaffold1", "scaffold2"], self.steps["scaffold"])
+
+    def condition(self, header: str, step: Ints) -> Columns:
+        """A column for these steps, if there is an experiment."""
+        if not self.has_experiment:
+            return []
+        return [(header, _named(["control", "treatment"], self.steps["treated"][step]))]
 
     def kc(self, numbers: Ints) -> pa.Array:
         return self.kc_names.take(pa.array(numbers, mask=numbers == NO_KC))
@@ -110,6 +117,8 @@ def datashop(batch: Batch) -> Columns:
         ("Feedback Classification", None),
         ("Help Level", pa.array(actions.help_level, mask=~hint)),
         ("Total Num Hints", pa.array(np.full(n_rows, HINTS_ON_OFFER), mask=~hint)),
+        *batch.condition("Condition Name", step),
+        *[("Condition Type", "condition")] * batch.has_experiment,
         *kc_columns,
         ("KC (Single-KC)", "Single-KC"),
         ("KC Category (Single-KC)", None),
@@ -158,6 +167,7 @@ def assistments(batch: Batch) -> Columns:
         ("bottom_hint", pa.array((hints == HINTS_ON_OFFER).astype(np.int8), mask=hints == 0)),
         ("opportunity", batch.steps["opportunity"][step, slot]),
         ("opportunity_original", None),
+        *batch.condition("Condition Name", step),
     ]
 
 
@@ -176,6 +186,7 @@ def plain(batch: Batch) -> Columns:
         ("step", batch.step_name.take(step)),
         ("attempt", actions.attempt[action]),
         ("seconds", actions.seconds[action]),
+        *batch.condition("Condition Name", step),
     ]
 
 
@@ -186,6 +197,7 @@ def answers(batch: Batch) -> Columns:
         ("student_id", batch.student.take(step)),
         ("kc", batch.kc(batch.steps["kc"][step, slot])),
         ("correct", batch.steps["correct"][step].astype(np.int8)),
+        *batch.condition("Condition Name", step),
     ]
 
 

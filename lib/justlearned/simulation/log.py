@@ -110,7 +110,15 @@ def _batches(
         actions = act(steps, not world.exact_bkt, rng)
         multi_kc = world.multi_kc_share > 0
         yield Batch(
-            steps, actions, names, multi_kc, numeric_ids, steps_before, actions_before, id_rng
+            steps,
+            actions,
+            names,
+            multi_kc,
+            world.has_experiment,
+            numeric_ids,
+            steps_before,
+            actions_before,
+            id_rng,
         )
         steps_before += len(steps)
         actions_before += len(actions.step)

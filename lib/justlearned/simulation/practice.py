@@ -23,6 +23,7 @@ STEP = np.dtype(
         ("view", "i8"),
         ("scaffold", "i8"),  # 0 for the main step, then 1, 2
         ("correct", "?"),
+        ("treated", "?"),
         ("able", "?"),  # knew every KC of the step
         *((name, "i8", (2,)) for name in ("kc", "opportunity")),
         *((name, "i1", (2,)) for name in ("known", "learned")),
@@ -53,6 +54,9 @@ class Rules(NamedTuple):
     forget: float
     effective_problem: float
     largest_kc_share: float
+    has_experiment: bool
+    is_within_students: bool
+    treatment_effect: float
 
     @classmethod
     def of(cls, world: World) -> "Rules":
@@ -180,6 +184,8 @@ def _do_problem(
         step["student"], step["scaffold"] = student["number"], scaffold
         step["problem"], step["view"] = problem, views[kc, problem]
         step["kc"][0], step["kc"][1] = kc, second
+        is_odd = (student["number"] + kc * rules.is_within_students) % 2 == 1
+        step["treated"] = rules.has_experiment and is_odd
         _answer(student, step, progress, curriculum, rules)
         for slot in range(1 + (second != NO_KC)):
             _learn(student, step, slot, progress, curriculum, rules)
@@ -215,7 +221,9 @@ def _learn(
 ) -> None:
     kc = step["kc"][slot]
     state = progress[kc]
-    rate = _shifted(curriculum.learn[kc], student["ability"] / 2)
+    rate = _shifted(
+        curriculum.learn[kc], student["ability"] / 2 + rules.treatment_effect * step["treated"]
+    )
     if kc == 0 and slot == 0 and step["problem"] == 0:
         rate = min(1.0, rate + rules.effective_problem)
     known = state["strength"] >= 0.5

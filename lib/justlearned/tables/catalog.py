@@ -1,6 +1,6 @@
 """Every table of a destination."""
 
-from justlearned.tables import adjusted, curves, detector, knowledge, logs
+from justlearned.tables import adjusted, contrasts, curves, detector, knowledge, logs
 from justlearned.tables.steps import STEPS
 
 LOG_TABLES = (logs.TRANSACTIONS, logs.REJECTED_ROWS, logs.INPUT_FILES)
@@ -29,8 +29,7 @@ LOOKUP_TABLES = (
 MODEL_TABLES = (*SMALL_MODEL_TABLES, *LOOKUP_TABLES)
 """All that a run learns, and how good it was."""
 
-TABLES = {
-    table.name: table
-    for table in (*LOG_TABLES, *SCORE_TABLES, *MODEL_TABLES, knowledge.BKT_COMPARISON)
-}
+ON_REQUEST = (knowledge.BKT_COMPARISON, contrasts.CONTRASTS, contrasts.KC_CONTRASTS)
+
+TABLES = {table.name: table for table in (*LOG_TABLES, *SCORE_TABLES, *MODEL_TABLES, *ON_REQUEST)}
 """All but `runs`, which records their versions."""

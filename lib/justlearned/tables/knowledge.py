@@ -10,7 +10,7 @@ _PARAMETERS = (
     Field("forget", "double", "P(a known KC is lost after an opportunity); 0 in plain BKT."),
 )
 PARAMETERS = tuple(field.name for field in _PARAMETERS)
-STUDENT_PRIOR = "student_prior"
+STUDENT_PRIOR, STUDY_LEARN = "student_prior", "study_learn"
 
 KC_PARAMS = Table(
     "kc_params",
@@ -36,6 +36,11 @@ KC_PARAMS = Table(
             Field(f"{name}_{end}", "double", f"The {end} end of {name}'s 95% interval, if asked.")
             for name in PARAMETERS
             for end in ("low", "high")
+        ),
+        Field(
+            STUDY_LEARN,
+            "double",
+            "P(an unknown KC is learned at a study trial). Null if the fit saw none on the KC.",
         ),
     ),
 )
@@ -67,11 +72,26 @@ BKT_COMPARISON = Table(
     "knowledge model",
     ("variant",),
     (
-        Field("variant", "string", "`standard` is plain BKT. `adjusted` is the adjusted model."),
+        Field(
+            "variant",
+            "string",
+            "`standard` is plain BKT. `adjusted`, `afm` and `pfa` are other models.",
+        ),
         Field("auc", "double", "Area under the ROC curve for held-out students' answers."),
         Field("rmse", "double", "Root mean squared error of the same predictions."),
         Field("log_loss", "double", "Their mean negative log-likelihood. Lower is better."),
+        Field("auc_low", "double", "The low end of the AUC's 95% interval, over students."),
+        Field("auc_high", "double", "The high end."),
+        Field("difference", "double", "`log_loss` less that of `standard`."),
+        Field("low", "double", "The low end of that difference's 95% interval, over students."),
+        Field("high", "double", "The high end."),
     ),
+)
+
+STUDY_TRIALS = Field(
+    "study_trials",
+    "int",
+    "The student's study trials on the KC since their last opportunity. Null if the log has none.",
 )
 
 TRACE_FIELDS = (

@@ -52,6 +52,9 @@ TRANSACTIONS = Table(
         STEP,
         Field("attempt", "int", "The attempt number, where it decides the step."),
         Field("outcome", "string", "correct, incorrect or hint. Null if the action is not graded."),
+        Field(
+            "is_study", "boolean", "True for a study trial, which is not graded. Otherwise null."
+        ),
         Field("outcome_text", "string", "The outcome as the log wrote it."),
         Field("kcs", "array<string>", "The row's KCs, sorted and distinct. Empty if it has none."),
         Field("kc_names", "map<string,string>", "Display names, where the log has them, by KC."),
@@ -70,7 +73,9 @@ TRANSACTIONS = Table(
         Field("step_hints", "int", "Hints on the whole step, where a row is a step."),
         Field("step_seconds", "double", "Seconds on the whole step, where a row is a step."),
         Field(
-            "kept", "map<string,string>", "The columns of `input.keep`, by their name in `steps`."
+            "kept",
+            "map<string,string>",
+            "The columns of `input.keep`, and the conditions, by their name in `steps`.",
         ),
     ),
 )

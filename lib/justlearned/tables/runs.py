@@ -18,7 +18,7 @@ RUNS = Table(
     (
         Field("run_number", "int", "Counts from 1. The highest is the current result."),
         Field("run_id", "string", "The run's id, which Delta's history shows on its commits."),
-        Field("command", "string", "run, update, erase, validate or compare."),
+        Field("command", "string", "run, update, erase, validate, compare or contrast."),
         Field("status", "string", "complete, or the stage after which the run stopped."),
         Field("started", "timestamp", "When the run began."),
         Field("finished", "timestamp", "When its last table was published."),

@@ -4,7 +4,7 @@ from justlearned.features.catalog import all_features
 from justlearned.settings.detector import FeatureSettings
 from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from justlearned.tables.declaration import KC, STUDENT, Field, Table
-from justlearned.tables.knowledge import TRACE_FIELDS
+from justlearned.tables.knowledge import STUDY_TRIALS, TRACE_FIELDS
 from justlearned.tables.logs import PROBLEM, STEP, TIME
 
 _OPPORTUNITY, *_TRACED = TRACE_FIELDS
@@ -43,5 +43,6 @@ STEPS = Table(
             if feature.stored
         ),
         *HELD_OUT_FIELDS,
+        STUDY_TRIALS,
     ),
 )

@@ -2,11 +2,13 @@
 
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
+from uuid import uuid4
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -55,6 +57,11 @@ class EmbeddedEngine(Engine):
 
     def through_parquet(self, frame: DataFrame, path: str) -> DataFrame:
         return read_parquet(self.spark, write_parquet(frame, Path(path)), frame.schema)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Callable[[str, DataFrame], DataFrame]]:
+        with TemporaryDirectory(prefix="justlearned-") as folder:
+            yield lambda _name, frame: self.through_parquet(frame, f"{folder}/{uuid4().hex}")
 
     def remove_folder(self, path: str) -> None:
         shutil.rmtree(path, ignore_errors=True)

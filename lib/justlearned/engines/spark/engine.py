@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -51,6 +53,18 @@ class SparkEngine(Engine):
     def through_parquet(self, frame: DataFrame, path: str) -> DataFrame:
         frame.write.parquet(path)
         return self.spark.read.schema(frame.schema).parquet(not_a_glob(path))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Callable[[str, DataFrame], DataFrame]]:
+        """Serverless Spark has no cache, and computes a frame each time that it is read."""
+        with ExitStack() as cached:
+
+            def cache(_name: str, frame: DataFrame) -> DataFrame:
+                with suppress(PySparkException):
+                    cached.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
+                return frame
+
+            yield cache
 
     def remove_folder(self, path: str) -> None:
         if Path(path).is_dir():

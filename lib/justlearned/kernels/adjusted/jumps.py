@@ -17,6 +17,7 @@ from justlearned.kernels.adjusted.model import (
     TALENT_SHARES,
     Curves,
     Posterior,
+    Rates,
     learn_for,
     prior_for,
     score_student,
@@ -37,8 +38,10 @@ _ROWS = 4
 
 
 @compiled
-def trace_jumps(curves: Curves, odds: Floats, values: Floats, form: int, found: Posterior) -> None:
-    """Fills in `found`. `odds` is exp(ease), by step."""
+def trace_jumps(
+    curves: Curves, odds: Floats, values: Floats, form: int, found: Posterior, rates: Rates | None
+) -> None:
+    """Fills in `found`, but with `rates` not its scores. `odds` is exp(ease), by step."""
     starts, correct, ability = curves
     longest = 0
     for curve in range(len(ability)):
@@ -49,6 +52,8 @@ def trace_jumps(curves: Curves, odds: Floats, values: Floats, form: int, found: 
     for curve in range(len(ability)):
         prior, learn = prior_for(values, ability[curve]), learn_for(values, ability[curve])
         forget = 0.0
+        if rates is not None:
+            prior = rates.prior[curve]
         if form == STREAKS:  # at the learn rate, the state is drawn afresh from the prior
             learn, forget = learn * prior, learn * (1.0 - prior)
         own = talents * math.exp(values[ABILITY_WEIGHT] * ability[curve])
@@ -60,11 +65,13 @@ def trace_jumps(curves: Curves, odds: Floats, values: Floats, form: int, found: 
             log_scale += log_factor
             for row, lanes in enumerate((known, unknown, guess, slip)):
                 store(memory, (step - starts[curve]) * _ROWS + row, lanes)
+            if rates is not None:
+                learn = rates.learn[step]
             known, unknown = advance(known, unknown, learn, forget)
         evidence = total(known + unknown)
         found.log_likelihood[curve] = math.log(evidence) - log_scale
         ups, downs, by_talent = _look_back(
-            curves, curve, learn, forget, memory, known / evidence, unknown / evidence, found
+            curves, curve, learn, forget, memory, known / evidence, unknown / evidence, found, rates
         )
         scores = found.scores[curve]
         scores[PRIOR] = found.p_known[starts[curve]] - prior
@@ -84,6 +91,7 @@ def _look_back(
     knowing: Lanes,
     not_knowing: Lanes,
     found: Posterior,
+    rates: Rates | None,
 ) -> tuple[float, float, Lanes]:
     """Carries each state's probability, given all the answers, from the curve's end to its start.
 
@@ -93,6 +101,8 @@ def _look_back(
     above, below, falls = spread(0.0), spread(0.0), spread(0.0)
     n_learned = n_known = 0.0
     for step in range(end - 1, first - 1, -1):
+        if rates is not None:
+            learn = rates.learn[step]
         at = (step - first) * _ROWS
         known, unknown = load(memory, at + _KNOWN), load(memory, at + _UNKNOWN)
         next_known, next_unknown = advance(known, unknown, learn, forget)

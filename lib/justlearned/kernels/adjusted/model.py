@@ -37,6 +37,15 @@ class Curves(NamedTuple):
     """One for each curve."""
 
 
+class Rates(NamedTuple):
+    """In place of those that a KC's values give."""
+
+    prior: Floats
+    """One for each curve."""
+    learn: Floats
+    """One for each step."""
+
+
 class Posterior(NamedTuple):
     """What a pass over some curves finds. The first two have a row a curve, and the rest a step."""
 

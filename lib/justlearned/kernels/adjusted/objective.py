@@ -94,7 +94,7 @@ def _trace(objective: Objective, point: Floats, found: Posterior) -> None:
     if form == GRADUAL:
         trace_climbs(curves, odds, values, found)
     else:
-        trace_jumps(curves, odds, values, form, found)
+        trace_jumps(curves, odds, values, form, found, None)
 
     stretch = (
         (values[GAP] - LEAST_GAP) * (prior.most_gap - values[GAP]) / (prior.most_gap - LEAST_GAP)

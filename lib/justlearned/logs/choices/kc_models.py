@@ -47,7 +47,10 @@ def sensible_models(samples: Sequence[Sample]) -> list[str]:
 def _offer(samples: Sequence[Sample], settings: InputSettings) -> str:
     rows = sum(len(sample.head.sample) for sample in samples)
     lines = "".join(f"\n  {line}" for line in kc_model_lines(samples, settings))
-    return f"Choose one with --kc-model NAME (figures from a sample of {rows:,} rows):{lines}"
+    return (
+        f"Choose one with --kc-model NAME (figures from a sample of {rows:,} rows):{lines}\n"
+        "`justlearned kc-models LOG` ranks them by how well they predict."
+    )
 
 
 def kc_model_lines(samples: Sequence[Sample], settings: InputSettings) -> list[str]:

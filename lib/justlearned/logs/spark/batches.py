@@ -26,6 +26,7 @@ from justlearned.logs.reader import ACCOUNT, TYPES, Rows
 from justlearned.logs.reasons import MISSHAPEN
 from justlearned.logs.spark.remote import bare_path
 from justlearned.logs.where import RowFilter, row_filter
+from justlearned.tables.frames import with_nulls
 from justlearned.tables.logs import TRANSACTIONS
 
 COUNTS = "counts"
@@ -69,9 +70,7 @@ def read_feed(feed: Feed, log: Log, numbers: Mapping[Source, int]) -> DataFrame:
     types |= condition.types | {COUNTS: "string"}
     schema = ", ".join(f"{name} {kind}" for name, kind in types.items())
     rows = filtered(feed.frame.mapInArrow(read, schema), condition, feed.sample)
-    absent = {name: f"CAST(null AS {kind})" for name, kind in TYPES.items() if name not in types}
-    names = (*TRANSACTIONS.names, *ACCOUNT, COUNTS)
-    return rows.selectExpr(*(f"{absent.get(name, name)} AS {name}" for name in names))
+    return with_nulls(rows, TRANSACTIONS.fields).select(*TRANSACTIONS.names, *ACCOUNT, COUNTS)
 
 
 def table_cells(batches: Batches, positions: set[int]) -> Iterator[Batch]:

@@ -1,7 +1,7 @@
 """Runs the reader over a log's sources, in parallel."""
 
 import json
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import IO, NamedTuple
@@ -21,6 +21,8 @@ from justlearned.logs.spark.failures import reading
 from justlearned.logs.spark.tables import OpenTable, open_tables
 from justlearned.settings.input import InputSettings
 
+Opener = Callable[[Mapping[Source, Head], InputSettings], Log]
+
 
 class Read(NamedTuple):
     log: Log
@@ -35,9 +37,7 @@ def read_log(
     spark: SparkSession,
     numbers: Mapping[Source, int],
     settings: InputSettings,
-    may_adopt_clock: bool = True,
-    erased: Container[str] | None = None,
-    is_retry: bool = False,
+    opener: Opener = open_log,
 ) -> Read:
     """`numbers` are the sources' file numbers, which run without gaps.
 
@@ -48,7 +48,7 @@ def read_log(
     with reading(list(numbers)):
         tables = open_tables(spark, list(numbers))
         heads = read_heads(spark, list(numbers), tables, settings)
-        log = replace(open_log(heads, settings, may_adopt_clock), erased=erased, is_retry=is_retry)
+        log = opener(heads, settings)
         feeds = list(files.feeds(spark, log))
         feeds += [tables[it.source].feed(log, it) for it in log.samples if it.source in tables]
         rows = _union(read_feed(feed, log, numbers) for feed in feeds)

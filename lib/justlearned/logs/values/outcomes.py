@@ -10,7 +10,8 @@ _WORDS = {
     "correct": YES | {"correct", "right", "ok"},
     "incorrect": NO | {"incorrect", "wrong", "error", "bug"},
     "hint": frozenset({"hint", "help"}),
-    "ignore": frozenset({"study", "unknown"}),
+    "study": frozenset({"study"}),
+    "ignore": frozenset({"unknown"}),
 }
 
 # DataShop classes an outcome by what it contains. "incorrect" contains "correct", so order counts.
@@ -23,7 +24,7 @@ _PARTS = {
 
 
 def meaning(text: str, settings: InputSettings, datashop: bool = False) -> str | Reason:
-    """correct, incorrect, hint or ignore."""
+    """correct, incorrect, hint, study or ignore."""
     word, score = text.lower(), number(text)
     for given, meant in settings.outcomes.items():
         if given.lower() == word or (score is not None and number(given) == score):
@@ -35,4 +36,6 @@ def meaning(text: str, settings: InputSettings, datashop: bool = False) -> str |
     known = [meant for meant, words in _WORDS.items() if word in words]
     if datashop:
         known += [meant for meant, parts in _PARTS.items() if any(part in word for part in parts)]
+    if known[:1] == ["study"] and not settings.studies:
+        return "ignore"
     return known[0] if known else Reason.OUTCOME

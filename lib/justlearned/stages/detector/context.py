@@ -57,7 +57,7 @@ def in_context(
     if not _fitted(model, variant):
         return steps
     traced = second_pass(steps, model, variant, workspace, held_out)
-    rest = steps.drop("correct", *(field.name for field in TRACE_FIELDS))
+    rest = steps.drop("correct", "study_trials", *(field.name for field in TRACE_FIELDS))
     return workspace.materialize("in_context", rest.join(traced, KEY, "inner"))
 
 

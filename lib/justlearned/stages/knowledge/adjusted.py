@@ -52,17 +52,17 @@ def fit_adjusted(
 
 
 def predict_adjusted(steps: DataFrame, model: Model[DataFrame], workspace: Workspace) -> DataFrame:
-    """Each step's `correct`, and the adjusted model's prediction of it as `p_correct`."""
+    """Each step's `correct` and `cluster`, and the adjusted model's prediction as `p_correct`."""
     adjusted = model.adjusted
     assert adjusted is not None
 
     def predict(bucket: pd.DataFrame) -> pd.DataFrame:
-        return bucket[["correct"]].assign(
+        return bucket[["correct", "cluster"]].assign(
             p_correct=trace_adjusted(bucket, adjusted)["p_correct_adjusted"]
         )
 
-    by_student = _by_student(steps, model.lookups["adjusted_items"], workspace)
-    return by_student.applyInPandas(predict, "correct int, p_correct double")
+    by_student = _by_student(steps, model.lookups["adjusted_items"], workspace, "cluster")
+    return by_student.applyInPandas(predict, "correct int, cluster int, p_correct double")
 
 
 def with_items(steps: DataFrame, items: DataFrame) -> DataFrame:
@@ -72,8 +72,10 @@ def with_items(steps: DataFrame, items: DataFrame) -> DataFrame:
     return hashed.drop("problem", "step").join(known, "item", "left")
 
 
-def _by_student(steps: DataFrame, items: DataFrame, workspace: Workspace) -> GroupedData:
-    narrow = steps.select("student_id", *ADJUSTED_ITEMS.key, "step_number", "correct")
+def _by_student(
+    steps: DataFrame, items: DataFrame, workspace: Workspace, *more: str
+) -> GroupedData:
+    narrow = steps.select("student_id", *ADJUSTED_ITEMS.key, "step_number", "correct", *more)
     return workspace.in_buckets(with_items(narrow, items).drop("student_id"), "student")
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from justlearned.bkt.fitting import fit_pooled
 from justlearned.bkt.held_out import predict_held_out
@@ -15,7 +14,6 @@ from justlearned.stages.knowledge.fitting import count_openings, count_sequences
 from justlearned.stages.workspace import Workspace
 
 _SHRINKAGE_TO_TRY = 5.0
-_AUC_LEVELS = 1_000_000
 
 
 def variants_to_compare(settings: Settings) -> dict[str, BktSettings]:
@@ -24,7 +22,6 @@ def variants_to_compare(settings: Settings) -> dict[str, BktSettings]:
     All keep the user's bounds. Classes come from the user's class column, or else `problem`.
     """
     own = settings.bkt.model_copy(update={"contextual": "none", "intervals": False})
-    shared = own.model_dump(include={"objective", "search", "max_guess", "max_slip", "shrinkage"})
     column = next(iter(own.class_columns), "problem")
     by_likelihood = {"objective": "likelihood", "search": "optimiser"}
     changes: dict[str, dict[str, Any]] = {
@@ -40,7 +37,9 @@ def variants_to_compare(settings: Settings) -> dict[str, BktSettings]:
         "learn_by_pair": by_likelihood | {"learn_by_pair": own.learn_column or column},
         "student_prior": {**by_likelihood, "student_prior": True},
     }
-    variants = {name: BktSettings(**shared | change) for name, change in changes.items()}
+    variants = {
+        name: BktSettings(**own.plain().model_dump() | change) for name, change in changes.items()
+    }
     is_listed = any(own.model_dump() == variant.model_dump() for variant in variants.values())
     return variants if is_listed else variants | {"as_configured": own}
 
@@ -52,7 +51,7 @@ def held_out_predictions(
 
     The task that fits a KC also predicts it, so no fold's parameters leave that task.
     """
-    sequences = count_sequences(steps, settings, workspace)
+    sequences = count_sequences(steps, settings, workspace, ("fold", "cluster"))
     openings = count_openings(sequences)
     pooled = {
         fold: fit_pooled(from_counts(openings[openings["fold"] != fold]).sequences, settings)
@@ -67,26 +66,6 @@ def held_out_predictions(
         )
 
     by_kc = workspace.in_buckets(sequences, "xxhash64(kc)")
-    return by_kc.applyInPandas(predict, "correct int, p_correct double, n_steps bigint")
-
-
-def prediction_quality(predictions: DataFrame, variant: str) -> DataFrame:
-    """One row of `bkt_comparison`, from `correct`, `p_correct` and any `n_steps`.
-
-    For the AUC, predictions that agree to six decimals tie, which bounds what is sorted.
-    """
-    n = "n_steps" if "n_steps" in predictions.columns else "1"
-    levels = predictions.groupBy(F.expr(f"round(p_correct * {_AUC_LEVELS}) AS level")).agg(
-        F.expr(f"double(sum({n} * correct)) AS n_right"),
-        F.expr(f"double(sum({n} * (1 - correct))) AS n_wrong"),
-        F.expr(f"sum({n} * pow(correct - p_correct, 2)) AS error"),
-        F.expr(f"-sum({n} * ln(if(correct = 1, p_correct, 1 - p_correct))) AS loss"),
+    return by_kc.applyInPandas(
+        predict, "correct int, p_correct double, n_steps bigint, cluster int"
     )
-    up_to_here = "ORDER BY level ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
-    ranked = levels.selectExpr("*", f"sum(n_wrong) OVER ({up_to_here}) - n_wrong / 2 AS beaten")
-    totals = ranked.selectExpr(
-        "sum(n_right * beaten) / nullif(sum(n_right) * sum(n_wrong), 0) AS auc",
-        "sqrt(sum(error) / sum(n_right + n_wrong)) AS rmse",
-        "sum(loss) / sum(n_right + n_wrong) AS log_loss",
-    )
-    return totals.select(F.lit(variant).alias("variant"), "*")

@@ -46,22 +46,26 @@ def name_kcs(kc_params: Rows, transactions: DataFrame) -> Rows:
     return [row | {"kc_name": name_of.get(row["kc"])} for row in kc_params]
 
 
-def count_sequences(steps: DataFrame, settings: BktSettings, workspace: Workspace) -> DataFrame:
-    """By `kc` and `fold`, each distinct sequence of `answers` and classes, with its `count`."""
-    classes = [f"class_{i}" for i in range(len(settings.class_columns))]
+def count_sequences(
+    steps: DataFrame, settings: BktSettings, workspace: Workspace, by: Sequence[str] = ("fold",)
+) -> DataFrame:
+    """By `kc` and `by`, the `count` of each sequence of `answers`, classes and `studies`."""
+    lists = {f"class_{i}": f"classes_{i}" for i in range(len(settings.class_columns))}
+    studies = ["study_trials"] * (settings.counts_studies and "study_trials" in steps.columns)
+    lists |= dict.fromkeys(studies, "studies")
     # One number an answer sorts much faster than a struct.
     numbered = "cast(step_number AS bigint) * 2 + cast(correct AS int) AS answer"
-    narrow = with_classes(steps, settings, "student_id", "kc", "fold", numbered)
-    item = f"struct(answer, {', '.join(classes)})" if classes else "answer"
-    gathered = narrow.groupBy("student_id", "kc", "fold").agg(
+    narrow = with_classes(steps, settings, "student_id", "kc", *by, *studies, numbered)
+    item = f"struct(answer, {', '.join(lists)})" if lists else "answer"
+    gathered = narrow.groupBy("student_id", "kc", *by).agg(
         F.expr(f"sort_array(collect_list({item})) AS steps")
     )
-    answer = "it.answer" if classes else "it"
+    answer = "it.answer" if lists else "it"
     sequences = gathered.selectExpr(
         "kc",
-        "fold",
+        *by,
         f"array_join(transform(steps, it -> cast({answer} & 1 AS string)), '') AS answers",
-        *(f"transform(steps, it -> it.{name}) AS classes_{i}" for i, name in enumerate(classes)),
+        *(f"transform(steps, it -> it.{name}) AS {as_list}" for name, as_list in lists.items()),
     )
     return workspace.materialize("sequences", sequences.groupBy(*sequences.columns).count())
 

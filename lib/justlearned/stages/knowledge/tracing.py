@@ -11,8 +11,9 @@ from justlearned.stages.knowledge.fitting import with_classes
 from justlearned.stages.workspace import Workspace
 from justlearned.tables.adjusted import ADJUSTED_FIELDS
 from justlearned.tables.declaration import ddl_of
-from justlearned.tables.knowledge import TRACE_FIELDS
+from justlearned.tables.knowledge import STUDY_TRIALS, TRACE_FIELDS
 
+_IF_PRESENT = (*CONTEXT_COLUMNS, STUDY_TRIALS.name)
 _SCHEMA = f"student_id string, kc string, step_number bigint, correct int, {ddl_of(TRACE_FIELDS)}"
 
 
@@ -25,7 +26,7 @@ def trace(
     """
     parameters, label = model.parameters, model.settings.label
     adjusted = None if bkt_only else model.adjusted
-    read = [*STEP_COLUMNS, *(name for name in steps.columns if name in CONTEXT_COLUMNS)]
+    read = [*STEP_COLUMNS, *(name for name in steps.columns if name in _IF_PRESENT)]
     narrow = with_classes(steps, model.settings.bkt, *read, *["problem", "step"] * bool(adjusted))
     if adjusted:
         narrow = with_items(narrow, model.lookups["adjusted_items"])
@@ -34,5 +35,6 @@ def trace(
         traced = trace_steps(bucket, parameters, label)
         return traced.join(trace_adjusted(bucket, adjusted)) if adjusted else traced
 
-    schema = f"{_SCHEMA}, {ddl_of(ADJUSTED_FIELDS)}" if adjusted else _SCHEMA
+    further = [STUDY_TRIALS] * (STUDY_TRIALS.name in read) + [*ADJUSTED_FIELDS] * bool(adjusted)
+    schema = f"{_SCHEMA}, {ddl_of(further)}" if further else _SCHEMA
     return workspace.in_buckets(narrow).applyInPandas(trace_bucket, schema)

@@ -26,12 +26,24 @@ class LogProfile:
     """The optional fields that have a value in some graded action."""
     supplied: frozenset[str]
     """The fields that carry information, and so can be read by features."""
+    has_studies: bool
 
     @classmethod
     def of(
-        cls, grain: str, n_actions: int, filled: Collection[str], informative: Collection[str]
+        cls,
+        grain: str,
+        n_actions: int,
+        filled: Collection[str],
+        informative: Collection[str],
+        has_studies: bool,
     ) -> "LogProfile":
-        return cls(grain, n_actions, frozenset(_OPTIONAL) & {*filled}, with_derived(informative))
+        return cls(
+            grain,
+            n_actions,
+            frozenset(_OPTIONAL) & {*filled},
+            with_derived(informative),
+            has_studies,
+        )
 
     def lacks(self, field: str) -> bool:
         return field in _OPTIONAL and field not in self.filled
@@ -40,13 +52,20 @@ class LogProfile:
 def profile_log(transactions: DataFrame) -> LogProfile:
     """By one pass over stored transactions. A new log is profiled as it is read."""
     # Each is null if the field always is, and otherwise says whether it carries information.
-    tests = (f"max(if({n} IS NULL, null, {_INFORMS.get(n, 'false')})) AS {n}" for n in _OPTIONAL)
-    totals = ("count(*) AS n", "min(grain) AS grain", "max(grain) AS other_grain")
-    log = transactions.where("outcome IS NOT NULL").selectExpr(*totals, *tests).collect()[0]
+    tests = (
+        f"max(if(outcome IS NULL OR {name} IS NULL, null, {_INFORMS.get(name, 'false')})) AS {name}"
+        for name in _OPTIONAL
+    )
+    totals = ("count(outcome) AS n", "min(grain) AS grain", "max(grain) AS other_grain")
+    rows = transactions.where("outcome IS NOT NULL OR is_study")
+    log = rows.selectExpr(*totals, "count(is_study) AS n_studies", *tests).collect()[0]
     if log["grain"] != log["other_grain"]:
         raise JustLearnedError(
             f"These logs form their steps in different ways (by {log['grain']} and by "
             f"{log['other_grain']}). Export them in one form, or run each into its own results."
         )
     filled = [name for name in _OPTIONAL if log[name] is not None]
-    return LogProfile.of(log["grain"] or "step", log["n"], filled, [n for n in filled if log[n]])
+    informative = [name for name in filled if log[name]]
+    return LogProfile.of(
+        log["grain"] or "step", log["n"], filled, informative, log["n_studies"] > 0
+    )

@@ -12,9 +12,12 @@ from justlearned.kernels.arrays import starts_of
 from justlearned.logs import actions as in_memory
 from justlearned.logs.columns import sorted_by
 from justlearned.logs.reader import fields_of
+from justlearned.logs.studies import count_studies
 from justlearned.stages.steps.profile import LogProfile, profile_log
 from justlearned.stages.workspace import Workspace
 from justlearned.tables.declaration import arrow_type
+from justlearned.tables.frames import with_nulls
+from justlearned.tables.logs import TRANSACTIONS
 
 ACTION_FIELDS = (
     *("time", "school_clock", "hierarchy", "problem", "step", "seconds", "element", "kept"),
@@ -43,6 +46,7 @@ def find_steps(transactions: DataFrame, multi_kc: str = "split") -> DataFrame:
     return step_rows(actions).selectExpr(
         *("student_id", "kc", f"{opportunity} AS opportunity"),
         *("step_number", "problem", "step", "time", "correct"),
+        *["study_trials"] * profile.has_studies,
     )
 
 
@@ -58,10 +62,9 @@ def roll_up(
     Numbers count within a student. A step goes by the number of its first action. An action
     `is_current` unless the student has begun another step since its own.
     """
-    keys = [*_TO_ORDER, *(() if profile.grain == "step" else _TO_GROUP)]
-    keys = [name for name in keys if not profile.lacks(name)]
+    keys = step_keys(profile) + ["is_study"] * profile.has_studies
     carried = ["student_id", "outcome", *(name for name in fields if not profile.lacks(name))]
-    cleaned = transactions.where("outcome IS NOT NULL").withColumns(
+    cleaned = transactions.where("outcome IS NOT NULL OR is_study").withColumns(
         {name: F.expr(sql) for name, sql in _CLEANED.items()}
     )
     types = dict(cleaned.dtypes)
@@ -72,10 +75,16 @@ def roll_up(
     narrow = cleaned.select(*dict.fromkeys([*keys, *carried, "file_number", "position"]))
     schema = [f"{name} {types[name]}" for name in carried]
     schema += ["action_number bigint", "step_number bigint", "is_current boolean"]
-    schema += ["step_kcs array<string>"]
+    schema += ["step_kcs array<string>", *["step_studies map<string,int>"] * profile.has_studies]
     numbered = workspace.in_buckets(narrow).applyInArrow(number, ", ".join(schema))
-    nulls = (f"CAST(null AS {types[name]}) AS {name}" for name in fields if name not in carried)
-    return workspace.materialize("actions", numbered).selectExpr("*", *nulls)
+    absent = [it for it in TRANSACTIONS.fields if it.name in fields and it.name not in carried]
+    return with_nulls(workspace.materialize("actions", numbered), absent)
+
+
+def step_keys(profile: LogProfile) -> list[str]:
+    """The fields of `transactions` that decide which rows form a step."""
+    keys = [*_TO_ORDER, *(() if profile.grain == "step" else _TO_GROUP)]
+    return [name for name in keys if not profile.lacks(name)]
 
 
 def number_actions(
@@ -94,16 +103,21 @@ def number_actions(
     number[in_order] = 1 + np.arange(len(in_order)) - students_start[student[in_order]]
     first_of_step[actions.rows] = steps.first_rows
 
-    names = pa.array(steps.kcs, pa.string()).take(steps.kc[sorted_by(steps.rows)])
-    kcs = pa.ListArray.from_arrays(starts_of(np.bincount(steps.rows, minlength=len(rows))), names)
+    by_row, offsets = sorted_by(steps.rows), starts_of(np.bincount(steps.rows, minlength=len(rows)))
+    names = pa.array(steps.kcs, pa.string()).take(steps.kc[by_row])
     first = first_of_step[in_order]
     latest_start = np.maximum.accumulate(np.where(first == in_order, np.arange(len(first)), 0))
     added = {
         "action_number": number[in_order],
         "step_number": number[first],
         "is_current": first == in_order[latest_start],
-        "step_kcs": kcs.take(first),
+        "step_kcs": pa.ListArray.from_arrays(offsets, names).take(first),
     }
+    if "is_study" in fields:
+        counts = count_studies(fields, fields["is_study"].equals(True), steps, multi_kc)[by_row]
+        added["step_studies"] = pa.MapArray.from_arrays(offsets, names, counts.astype("i4")).take(
+            first
+        )
     columns = {name: rows[name].take(as_filed[in_order]) for name in carried}
     if "time" in columns:  # Spark sends it in the session's zone, and wants it back in UTC
         columns["time"] = columns["time"].cast(arrow_type("timestamp"))
@@ -111,6 +125,9 @@ def number_actions(
 
 
 def step_rows(actions: DataFrame) -> DataFrame:
-    """Each step's first action, once per KC, with `correct`."""
+    """Each step's first action, once per KC, with `correct` and any `study_trials`."""
     first = actions.where("action_number = step_number")
-    return first.selectExpr("*", "int(outcome = 'correct') AS correct", "explode(step_kcs) AS kc")
+    steps = first.selectExpr("*", "int(outcome = 'correct') AS correct", "explode(step_kcs) AS kc")
+    if "step_studies" not in actions.columns:
+        return steps
+    return steps.withColumn("study_trials", F.try_element_at("step_studies", "kc"))

@@ -1,0 +1,1 @@
+"""The logistic models that BKT is customarily compared with."""

@@ -1,0 +1,1 @@
+"""Compares levels of a factor. Levels go by number, and the reference is 0."""
