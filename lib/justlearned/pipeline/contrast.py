@@ -69,8 +69,9 @@ def contrast(spark: SparkSession, place: Destination, by: str, reference: str | 
 
 def _plain_measures(sums: DataFrame) -> tuple[list[str], list[str]]:
     """If most curves mix levels, those that do not are a biased few, such as the shortest."""
-    totals = ("count(DISTINCT student, kc)", "sum(n_percent_mastered)")
-    n_curves, n_whole = sums.selectExpr(*totals).collect()[0]
+    # Sail runs out of memory on a count(DISTINCT) of two columns.
+    curves = sums.groupBy("student", "kc").agg(F.max("n_practice").alias("is_whole"))
+    n_curves, n_whole = curves.selectExpr("count(*)", "sum(is_whole)").collect()[0]
     mixed = f"The level changes within {n_curves - n_whole:,} of {counted(n_curves, 'curve')}"
     if 2 * n_whole < n_curves:
         return ["percent_correct"], [f"{mixed}, so moments and mastery are not compared."]
