@@ -32,7 +32,7 @@ def tables_page():
         rows = [(f"`{f.name}`", f"`{f.type}`", f.meaning) for f in fields]
         yield table(["Column", "Type", "Meaning"], rows)
         if len(fields) < len(each.fields):
-            yield "The [features](features.md) follow, and then the columns of `input.keep`."
+            yield "The [features](features.md) follow, and then the columns carried from the log."
 
 
 def features_page():

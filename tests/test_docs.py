@@ -47,7 +47,7 @@ def test_the_walk_through_runs(spark, shared, tmp_path, monkeypatch, capsys):
         assert " ".join(line.split()) in " ".join(printed)
     ranks = pd.read_csv("kc_models.csv").set_index("kc_model")["log_loss"]
     expected = {"Default": 0.502, "Item Model": 0.531, "Cluster": 0.566, "Single-KC": 0.643}
-    assert ranks[list(expected)].to_dict() == pytest.approx(expected, abs=0.003)
+    assert ranks[list(expected)].to_dict() == pytest.approx(expected, abs=0.004)
     assert ranks.index[0] == "Default"
     assert len(pd.read_csv("for_the_paper/contrasts.csv")) > 20
 

@@ -16,7 +16,7 @@ from justlearned.tables.knowledge import KC_PARAMS
 def sequences(settings=None, **columns):
     """The answers per KC, as text, a student each."""
     frame = pd.DataFrame({"student_id": "s", "kc": "k"} | columns)
-    kcs, (correct, starts, _, kc_starts), _ = from_plain_log(
+    kcs, (correct, starts, _, kc_starts), *_ = from_plain_log(
         frame, layered({"input": settings or {}})
     )
     texts = ["".join(map(str, part)) for part in np.split(correct, starts[1:-1])]

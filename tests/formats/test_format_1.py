@@ -11,10 +11,10 @@ from justlearned.logs.spark.stored import StoredLog
 from justlearned.report import write_report
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.queries import query
-from log_reading import ingest
+from log_reading import ingest, rows_of
 from stored import read, saved
 
-NEW_TABLES = ("adjusted_params", "adjusted_items")
+NEW_TABLES = ("contrasts", "kc_contrasts", "adjusted_params", "adjusted_items")
 NEW_COLUMNS = {"steps": "p_j_adjusted", "curves": "status", "kc_summary": "verdict"}
 ROW = {"kc": "Add fractions", "time": "2099-01-05 09:00:00", "problem": "P1-1", "step": "answer"}
 ROW |= {"attempt": 1, "correct": 1, "seconds": 9, "order": 10**6, "ability": "low"}
@@ -77,6 +77,13 @@ def test_a_later_export_matches_the_rows_that_they_hold(spark, old, tmp_path):
     assert [again] == list(read(old, "input_files")["digest"])
     counts = ingest(spark, saved(rows[::-1], tmp_path / "b.csv"), stored=stored, **settings).counts
     assert counts.by_status == {"duplicate": len(rows)}
+
+
+def test_later_logs_are_read_without_study_trials_or_conditions(spark, old, tmp_path):
+    night = pd.DataFrame([ROW | {"student_id": "new", "correct": "STUDY", "Condition Name": "a"}])
+    settings = justlearned.open_results(old).settings.input.model_dump() | {"keep": ()}
+    (row,) = rows_of(spark, saved(night, tmp_path / "night.csv"), **settings)
+    assert (row["status"], row["is_study"], row["kept"]) == ("used", None, None)
 
 
 @pytest.mark.slow

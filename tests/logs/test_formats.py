@@ -35,7 +35,11 @@ def test_datashop_transactions(spark, tmp_path):
     assert column(rows, "bottom_out")[:4] == [False, True, False, False]
     assert column(rows, "is_choice")[:4] == [None, None, False, True]
     assert column(rows, "is_number")[:4] == [None, None, False, True]
-    assert rows[0]["kept"] == {"condition_name": "a, b", "time_log": "2024-03-01 12:00:00"}
+    assert rows[0]["kept"] == {
+        "condition_name": "a, b",
+        "condition": "a, b",
+        "time_log": "2024-03-01 12:00:00",
+    }
     first = [rows[0][name] for name in ("student_id", "action_id", "grain", "is_scaffold")]
     assert first == ["007", "t1", "view", None]
     in_zone = rows_of(spark, log, school_time_zone="America/New_York")

@@ -15,12 +15,13 @@ from stored import assert_same, figures, read, saved, versions
 
 
 def test_other_engines_read_every_table_and_its_comments(demo_run):
+    empty = ("trees", "rejected_rows", "bkt_comparison", "contrasts", "kc_contrasts")
     for name in demo_run.names:
         table = DeltaTable(f"{demo_run.destination}/{name}")
         assert not table.protocol().reader_features
         assert all(field.metadata["comment"] for field in table.schema().fields)
         counted = duckdb.from_arrow(table.to_pyarrow_dataset()).count("*").fetchall()[0][0]
-        assert (counted == 0) == (name in ("trees", "bkt_comparison", "rejected_rows")), name
+        assert (counted == 0) == (name in empty), name
         assert demo_run.run.table_versions.get(name, 0) == table.version()
 
 

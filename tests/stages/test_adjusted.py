@@ -59,5 +59,7 @@ def test_a_model_of_one_answer_or_none_serves_unseen_kcs_and_items(spark, rows):
         f"VALUES ('t', 'k', 'q', 'a', 1L, 0), ('t', 'new', null, null, 2L, 0) {columns}"
     )
     model = fit_adjusted(training, Model(Settings(), frozenset(), ""), Workspace(1))
-    predicted = predict_adjusted(unseen, model, Workspace(2)).toPandas()
+    predicted = predict_adjusted(
+        unseen.selectExpr("*", "0 AS cluster"), model, Workspace(2)
+    ).toPandas()
     assert predicted["p_correct"].between(0.3, 0.8).tolist() == [True, True]

@@ -20,6 +20,8 @@ from justlearned.tables.declaration import Rows
 from justlearned.tables.logs import TRANSACTIONS
 
 Logs = Sequence[str | Path | DataFrame]
+_SINCE_FORMAT_1 = ("sequence_rest", "is_study")
+"""Digests leave these out, so that a table that format 1 took is known again."""
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".jsonl", ".parquet")
 
 
@@ -112,7 +114,7 @@ def _content_digests(rows: DataFrame, is_ordered: bool) -> dict[int, str]:
     values = [
         f"map_entries({field.name})" if field.type.startswith("map") else field.name
         for field in TRANSACTIONS.fields
-        if field.name not in ("source", "file_number", "position", "sequence_rest")
+        if field.name not in ("source", "file_number", "position", *_SINCE_FORMAT_1)
     ]
     if not is_ordered:
         values.append("row_number() OVER (PARTITION BY file_number, student_id ORDER BY position)")
