@@ -49,6 +49,7 @@ def test_the_walk_through_runs(spark, shared, tmp_path, monkeypatch, capsys):
     expected = {"Default": 0.502, "Item Model": 0.531, "Cluster": 0.566, "Single-KC": 0.643}
     assert ranks[list(expected)].to_dict() == pytest.approx(expected, abs=0.004)
     assert ranks.index[0] == "Default"
+    assert "Benjamini" in Path("for_the_paper/methods.txt").read_text()
     assert len(pd.read_csv("for_the_paper/contrasts.csv")) > 20
 
 

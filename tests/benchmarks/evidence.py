@@ -143,7 +143,8 @@ def learning(folder):
 
 def compare(folder):
     for log in list(LOGS)[:3]:
-        print(log, *justlearned.compare(run(folder, log)).run.summary, sep="\n")
+        for variants in ((), ("learn_by_pair", "contextual_guess_slip", "contextual_learn")):
+            print(log, *justlearned.compare(run(folder, log), None, variants).run.summary, sep="\n")
 
 
 def paper(folder):

@@ -56,13 +56,21 @@ def with_every_optional_column(log):
         attempt=log["attempt"].where(row % 17 > 0, "2"),
         kc=log.groupby("problem")["kc"].transform("first"),
         kind=(row % 2).map({0: "even", 1: "odd"}),
+        **{"Condition Name": row // 3 % 2, "Condition Type": "Schedule"},
     ).astype(str)
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        {"bkt": {"contextual": "guess_slip", "forgetting": True, "learn_by_pair": "kind"}},
+        {
+            "bkt": {
+                "contextual": "guess_slip",
+                "forgetting": True,
+                "learn_by_pair": "kind",
+                "guess_slip_by": "schedule",
+            }
+        },
         pytest.param(
             {
                 "bkt": {"contextual": "learn", "student_prior": True, "guess_slip_by": "is_choice"},

@@ -56,19 +56,15 @@ def refine(
     points, scores, study_learn = points.copy(), scores.copy(), np.full(len(points), np.nan)
     names, rows = (STUDENT_PRIOR, *PARAMETERS[1:]), []
     is_studied = _studied_kcs(practice)
+    is_limited = settings.limits_errors and not settings.has_classes
     for kc in np.flatnonzero(is_studied | settings.has_classes).tolist():
         steps, keys, studies = _lay_out(practice, kc, settings)
-        slots = _slots(
-            keys + _STUDY * int(is_studied[kc]), points[kc], bounds.low[kc], bounds.high[kc], pooled
-        )
+        further = keys + _STUDY if is_studied[kc] else keys
+        slots = _slots(further, points[kc], bounds.low[kc], bounds.high[kc], pooled)
         if is_studied[kc]:
             steps = _with_studies(steps, studies, slots)
         fitted, scores[kc] = fit_classes(steps, slots, float(settings.shrinkage))
-        if (
-            settings.limits_errors
-            and not settings.has_classes
-            and _hold_to_error_limit(slots, fitted)
-        ):
+        if is_limited and _hold_to_error_limit(slots, fitted):
             fitted, scores[kc] = fit_classes(steps, slots, float(settings.shrinkage))
         points[kc] = np.clip(_kc_values(steps, fitted), bounds.low[kc], bounds.high[kc])
         study_learn[kc] = fitted[-len(_STUDY)] if is_studied[kc] else np.nan

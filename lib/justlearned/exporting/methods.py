@@ -58,6 +58,7 @@ def methods(results: Results) -> str:
         sentences += _labels(settings.label)
     if results.run.detector:
         sentences += _detector(results, settings)
+    sentences += _contrasts(results)
     paragraph = " ".join(sentences)
     return "\n\n".join([paragraph, *(it for key, it in _REFERENCES.items() if key in paragraph)])
 
@@ -153,6 +154,16 @@ def _training(results: Results, runs: Rows, n_steps: int) -> Iterator[str]:
         yield (
             f"All models were fitted to {counted(n_steps, 'opportunity')}"
             f", before {' and '.join(words[it] for it in sorted(changes))}."
+        )
+
+
+def _contrasts(results: Results) -> Iterator[str]:
+    if factors := sorted(
+        by for (by,) in results.table("contrasts").select("by").distinct().collect()
+    ):
+        yield (
+            f"We compared the levels of {' and '.join(factors)} with a reference level, with "
+            "standard errors clustered by student and the Benjamini-Hochberg correction."
         )
 
 

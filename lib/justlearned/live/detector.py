@@ -22,11 +22,8 @@ from justlearned.live.sequence import Data
 from justlearned.live.stored import load_model
 from justlearned.live.tracing import as_belief, trace_step
 from justlearned.logs.single_rows import RowReader
-from justlearned.logs.where import extra_column_names
 from justlearned.model import Model
-from justlearned.settings import Settings
 from justlearned.tables.declaration import Rows
-from justlearned.tables.logs import TRANSACTIONS
 
 
 class Estimate(NamedTuple):
@@ -51,7 +48,7 @@ class LiveDetector:
         self._context = {name: it for name, it in finals.items() if name.startswith("context_")}
         items = model.lookups["adjusted_items"]
         self._adjusted = AdjustedPredictor(model.adjusted, items) if model.adjusted else None
-        self._reader = RowReader(model.settings.input, _factors(model.settings))
+        self._reader = RowReader(model.settings.input)
         self._history = History([it for it in model.features if not it.looks_ahead])
         self._students: dict[str, Data] = {}
 
@@ -191,12 +188,6 @@ class LiveDetector:
         before, prior = first["before_in_context"], self._student_prior(step)
         state["in_context"] = trace_step(before, step, prior, settings.label.reading)
         return step
-
-
-def _factors(settings: Settings) -> list[str]:
-    """The conditions that BKT takes classes from."""
-    others = {*TRANSACTIONS.names, *extra_column_names(settings.input)}
-    return [name for name in settings.bkt.class_columns if name not in others]
 
 
 def _refuse_looking_ahead(detector: Scorer, model: Model[Rows]) -> None:

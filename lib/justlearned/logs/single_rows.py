@@ -1,6 +1,6 @@
 """Reads one row of a plain log at a time, with the reader's own parsers and rules."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -9,6 +9,7 @@ from justlearned.errors import JustLearnedError
 from justlearned.logs.choices.ordering import order_columns
 from justlearned.logs.choices.sample import Sample
 from justlearned.logs.columns import spelt
+from justlearned.logs.conditions import levels_by_factor
 from justlearned.logs.files.head import Head
 from justlearned.logs.files.sources import Source
 from justlearned.logs.formats import PLAIN
@@ -29,10 +30,8 @@ _MOST_HEADERS = 64
 
 
 class RowReader:
-    def __init__(self, settings: InputSettings, factors: Collection[str] = ()) -> None:
-        """`factors` are conditions, which a row gives under their names in `steps`."""
-        self._settings = settings.model_copy(update={"keep": (*settings.keep, *factors)})
-        self._kc_map = load_kc_map(settings)
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings, self._kc_map = settings, load_kc_map(settings)
         self._by_header: dict[tuple[str, ...], Callable[[Row], dict[str, Any]]] = {}
 
     def read(self, row: Row) -> dict[str, Any]:
@@ -79,6 +78,7 @@ class _OneHeader:
         ]
         self._copied = [name for name in reader.fields if name in reader.parsers]
         self._kept = {name: names[at[0]] for name, at in reader.kept.items()}
+        self._conditions = {name: names[at] for name, at in reader.conditions.items()}
         self._grain = reader.layout.grain(reader.settings.repeats)
 
     def _remembering(self, parser: Parser) -> Callable[[str], Any]:
@@ -103,10 +103,18 @@ class _OneHeader:
             if out["outcome"] or reason not in ONLY_IF_GRADED:
                 raise JustLearnedError(f"The row has {reason.text}: {cell!r}. {reason.remedy}")
         self._place(out, values.get("time"), values.get("order"))
-        if self._kept:
-            cells = ((name, spelt(row[column]).strip(" ")) for name, column in self._kept.items())
-            out["kept"] = {name: cell or None for name, cell in cells}
+        if self._kept or self._conditions:
+            out["kept"] = self._cells_of(row, self._kept, ())
+            pairs = self._cells_of(row, self._conditions, self._settings.missing)
+            out["kept"] |= levels_by_factor(pairs, self._kept)
         return out
+
+    @staticmethod
+    def _cells_of(
+        row: Row, columns: dict[str, str], missing: tuple[str, ...]
+    ) -> dict[str, str | None]:
+        cells = ((name, spelt(row[column]).strip(" ")) for name, column in columns.items())
+        return {name: None if cell in ("", *missing) else cell for name, cell in cells}
 
     def _place(
         self, out: dict[str, Any], time: times.Time | None, order: tuple[float, int] | None

@@ -14,7 +14,7 @@ from justlearned.kernels.prediction import held_out_fit, resampled_r, residuals
 
 BASELINES = ("final_knowledge", "percent_correct")
 CURVE_MEASURES = ("spikiness", "peak_height", "area", "n_peaks")
-ADJUSTED_MEASURES = ("ability", "p_learned", "p_known_at_end")
+ADJUSTED_MEASURES = ("ability", "p_learned", "percent_not_yet")
 FEWEST_STUDENTS = 20
 COVARIATE = "covariate "
 """Starts the name of each covariate's column."""
@@ -25,11 +25,9 @@ def student_measures(steps: DataFrame, curves: DataFrame, student_summary: DataF
     means = [
         F.expr(f"avg(if(spikiness IS NULL, null, {name})) AS {name}") for name in CURVE_MEASURES
     ]
-    by_curve = curves.groupBy("student_id").agg(
-        *means, F.expr("1 - avg(p_never_learned) AS p_known_at_end")
-    )
+    by_curve = curves.groupBy("student_id").agg(*means)
     by_step = steps.groupBy("student_id").agg(F.avg("ability_elsewhere").alias("ability"))
-    students = student_summary.select("student_id", *BASELINES, "p_learned")
+    students = student_summary.select("student_id", *BASELINES, "p_learned", "percent_not_yet")
     return students.join(by_curve, "student_id", "inner").join(by_step, "student_id", "inner")
 
 
