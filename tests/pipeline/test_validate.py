@@ -58,12 +58,13 @@ def test_shuffling_keeps_each_curves_steps_and_changes_their_order(demo_run):
         "\ufeffPost-test\r\n\r\nScore;Student ID;Note\r\n1,5;007;x\r\n;;\r\nNA;b\r\n",
         '"student_id"\t"score"\n"007"\t"1.5 %"\n b \t\n',
         "Grade,Anon Student Id,Name\n1.5,007,Ann\n,b,Bo\n",
-        "Results\npupil;mark\n007;1,5\nb;\n",
+        "Results\nmark;pupil\n1,5;007\n;b\n",
     ],
 )
 def test_scores_are_read_however_they_were_saved(tmp_path, text):
     (tmp_path / "scores").write_bytes(text.encode())
-    assert read_scores(tmp_path / "scores", InputSettings()).by_student == {"007": 1.5, "b": None}
+    scores = read_scores(tmp_path / "scores", InputSettings(), students={"007", "b"})
+    assert scores.by_student == {"007": 1.5, "b": None}
 
 
 @pytest.mark.parametrize(
@@ -72,12 +73,14 @@ def test_scores_are_read_however_they_were_saved(tmp_path, text):
         ("student_id,score\na,1\na,2\n", "'a' twice"),
         ("student_id,before,after\na,1,2\n", "--score-column"),
         ("student_id,score\na,good\n", "the score 'good'"),
+        ("pupil,mark\n1,2\n2,1\n", "Several hold the run's ids"),
+        ("pupil,mark\na,7\n", "None holds the run's ids"),
     ],
 )
 def test_doubtful_scores_are_refused(tmp_path, text, message):
     (tmp_path / "scores").write_text(text)
     with pytest.raises(JustLearnedError, match=message):
-        read_scores(tmp_path / "scores", InputSettings())
+        read_scores(tmp_path / "scores", InputSettings(), students={"1", "2"})
 
 
 def scores_from(tmp_path, values, missing=None):

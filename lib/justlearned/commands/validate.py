@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_engine(parser)
     parser.add_argument("--outcomes", metavar="FILE", help="a file with a score for each student")
     parser.add_argument(
-        "--student-column", metavar="NAME", help="its column of ids, if that is not the first"
+        "--student-column", metavar="NAME", help="its column of ids, if that is in doubt"
     )
     parser.add_argument(
         "--score-column", metavar="NAME", help="its column of scores, if it has several"

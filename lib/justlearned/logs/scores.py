@@ -1,6 +1,6 @@
 """Reads a file of outside scores, such as a post-test, with a row for each student."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ def read_scores(
     missing: Codes = None,
     columns: ScoreColumns = ScoreColumns(),  # noqa: B008 (it is immutable)
     has_score: bool = True,
+    students: Container[str] = (),
 ) -> Scores:
     """-999 and its like stand for no score. `missing` lists any further codes that do."""
     named = (
@@ -54,7 +55,7 @@ def read_scores(
     known = {str(number): name for number, name in enumerate(named) if name}
     head = whole_file(path, InputSettings(columns=known, encoding=settings.encoding))
     file = _ScoreFile(path, head, settings, missing)
-    student = file.student_column(columns.student)
+    student = file.student_column(columns.student, students)
     covariates = [file.position(name) for name in columns.covariates]
     score = [file.score_column(columns.score, [student, *covariates])] if has_score else []
     read = {at: file.numbers(student, at) for at in (*score, *covariates)}
@@ -88,14 +89,23 @@ class _ScoreFile:
             raise JustLearnedError(f"{self._path} {self._header.lacks(name)}")
         return found[0]
 
-    def student_column(self, given: str | None) -> int:
-        """By a name that logs have for it, or else the first. A wrong one matches no student."""
+    def student_column(self, given: str | None, students: Container[str]) -> int:
+        """By a name that logs have for it, or else as the one that holds the run's `students`."""
         usual = [self._settings.columns.get("student_id", ""), *_STUDENT_NAMES]
-        return (
-            self.position(given)
-            if given
-            else next(filter(None, map(self._header.find, usual)), (0,))[0]
-        )
+        if name := given or next(filter(self._header.find, usual), None):
+            return self.position(name)
+        n_known = [
+            sum(it in students for it in set(self._cells(at)))
+            for at in range(len(self._head.names))
+        ]
+        likely = [at for at, n in enumerate(n_known) if 2 * n > max(n_known)]
+        if len(likely) != 1:
+            which = "Several hold" if likely else "None holds"
+            raise JustLearnedError(
+                f"{self._path} {self._header.lacks('student_id')} {which} "
+                "the run's ids. Say which is the student, with --student-column NAME."
+            )
+        return likely[0]
 
     def score_column(self, given: str | None, taken: list[int]) -> int:
         if given or self._header.find("score"):
@@ -120,8 +130,7 @@ class _ScoreFile:
             if not student or student in scores:
                 problem = f"student {student!r} twice" if student else "a score with no student"
                 raise JustLearnedError(
-                    f"{self._path} has {problem}. Give one row for each student, or name their "
-                    "column with --student-column NAME."
+                    f"{self._path} has {problem}. Give one row for each student."
                 )
             scores[student] = self._number(text)
             if (

@@ -11,7 +11,7 @@ from justlearned.contrasts.rows import FEWEST_STUDENTS
 from justlearned.errors import JustLearnedError
 from justlearned.pipeline.job import continue_job
 from justlearned.pipeline.method import BYTES_OF_A_NARROW_ROW
-from justlearned.pipeline.models import load_model
+from justlearned.pipeline.models import model_behind_curves
 from justlearned.stages.contrasts import MEASURES, MOST_STEPS, find_contrasts, sum_by_level
 from justlearned.stages.contrasts.levels import Factor, find_factor
 from justlearned.stages.curves.learning import NEEDS_REFIT
@@ -37,12 +37,7 @@ _TITLES = {
 
 def contrast(spark: SparkSession, place: Destination, by: str, reference: str | None) -> Results:
     with continue_job(spark, place) as (job, previous):
-        previous.require_transactions()
-        model = load_model(previous)
-        if model.detector is None:
-            raise JustLearnedError(
-                f"The run in {place} {previous.run.status}, so it has no curves."
-            )
+        model = model_behind_curves(previous)
         if model.adjusted is None:
             raise JustLearnedError(NEEDS_REFIT)
         workspace = Workspace(previous.run.row_counts["steps"], job.materialize)

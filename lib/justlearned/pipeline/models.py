@@ -18,6 +18,16 @@ def load_model(results: Results) -> Model[DataFrame]:
     return Model.stored(vars(results.run), lambda name: rows_in(results.table(name)), results.table)
 
 
+def model_behind_curves(results: Results) -> Model[DataFrame]:
+    """For a command that needs a whole run's results."""
+    results.require_transactions()
+    if (model := load_model(results)).detector is None:
+        raise JustLearnedError(
+            f"The run in {results.destination} {results.run.status}, so it has no curves."
+        )
+    return model
+
+
 def model_tables(spark: SparkSession, model: Model[DataFrame]) -> dict[str, DataFrame]:
     small = {name: frame_of(spark, TABLES[name], rows) for name, rows in model.tables.items()}
     return {**model.lookups, **{name: frame.coalesce(1) for name, frame in small.items()}}

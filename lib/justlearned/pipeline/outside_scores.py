@@ -33,8 +33,14 @@ class OutsideScores(NamedTuple):
             return None
         scores = Scores({}, {}, [], "")
         if self.file:
+            ids = previous.table("student_summary").select("student_id").toArrow()["student_id"]
             scores = read_scores(
-                self.file, previous.settings.input, self.missing, self.columns, not self.post_test
+                self.file,
+                previous.settings.input,
+                self.missing,
+                self.columns,
+                not self.post_test,
+                set(ids.to_pylist()),
             )
         if self.post_test:
             test = self._rows(job, previous, self.post_test, "--post-test")

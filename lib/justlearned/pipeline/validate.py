@@ -4,11 +4,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from justlearned.adjusted.verdicts import LEARNING_VERDICTS
-from justlearned.errors import JustLearnedError
 from justlearned.model import Model
 from justlearned.pipeline import method
 from justlearned.pipeline.job import Job, continue_job
-from justlearned.pipeline.models import load_model
+from justlearned.pipeline.models import model_behind_curves
 from justlearned.pipeline.outside_scores import OutsideScores
 from justlearned.pipeline.prediction import against_scores
 from justlearned.pipeline.summary import figure_rows
@@ -32,12 +31,7 @@ _SHUFFLED = "spikiness_knowledge_r_shuffled"
 
 def validate(spark: SparkSession, place: Destination, asked: OutsideScores) -> Results:
     with continue_job(spark, place) as (job, previous):
-        previous.require_transactions()
-        model = load_model(previous)
-        if model.detector is None:
-            raise JustLearnedError(
-                f"The run in {place} {previous.run.status}, so it has no curves."
-            )
+        model = model_behind_curves(previous)
         scores = asked.read(job, previous)
         related, score_lines = against_scores(job, model, previous, scores) if scores else ({}, [])
         control, verdicts = _shuffled_controls(job, model, previous)
