@@ -61,6 +61,16 @@ def test_each_column_keeps_its_own_rows_and_names_stay_text(out):
     }
 
 
+def test_a_sample_of_a_large_log_keeps_small_levels(out, monkeypatch):
+    """Each class has about 15 students, and a sample of students would leave it 7."""
+    monkeypatch.setattr("justlearned.stages.contrasts.MOST_STEPS", 3600)
+    justlearned.contrast(out, "int(substr(student_id, -3)) % 10")
+    found = read(out, "contrasts").query("measure == 'learn_rate'")
+    assert len(found) == 9
+    assert found["n_students"].between(10, 15).all()
+    assert found["n_students"].min() < 15
+
+
 def test_a_level_that_changes_within_curves_gives_no_curve_measures(out):
     summary = justlearned.contrast(out, "pmod(opportunity, 2)").run.summary
     assert (

@@ -74,6 +74,12 @@ def test_maps_are_ranked_beside_the_logs_own_kcs_or_without_any(spark, tmp_path,
     assert ranks["log_loss"].nunique() == 3
 
 
+def test_files_that_are_passed_over_are_listed(spark, tmp_path):
+    justlearned.simulate(tmp_path / "a.txt", 3)
+    (tmp_path / "b.txt.part").write_text("Row")
+    assert "b.txt.part" in justlearned.kc_models(tmp_path).summary[0]
+
+
 def test_refusals_name_the_remedy(spark, tmp_path):
     justlearned.simulate(tmp_path / "log.csv", 1)
     with pytest.raises(JustLearnedError, match=r"one KC model, kc.*--kc-column"):

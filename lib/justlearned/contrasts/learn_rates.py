@@ -8,7 +8,7 @@ from scipy.special import expit
 from justlearned.adjusted.model import AdjustedModel
 from justlearned.adjusted.practice import practice_by
 from justlearned.contrasts.rows import contrast_rows, count_students, fewer_students
-from justlearned.contrasts.shifts import LEARN, Shifted
+from justlearned.contrasts.shifts import KINDS, LEARN, Shifted
 from justlearned.kernels.adjusted import model as values
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.clusters import means_by_level, t_test
@@ -27,7 +27,7 @@ def contrast_learn_rates(steps: pd.DataFrame, model: AdjustedModel, n_levels: in
     is_followed = np.append(shifted.practice.place[1:] > 0, False)
     n_students = count_students(student[is_followed], shifted.level[is_followed], n_levels + 1)
     shifts = shifted.fit()
-    first = LEARN * len(shifts) // 3
+    first = LEARN * len(shifts) // len(KINDS)
     by_level, by_kc = np.split(shifts[first:], [shifted.n_levels])
 
     # Ability is measured on other KCs, where the level may have helped too. Its part is added back.

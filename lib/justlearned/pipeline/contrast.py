@@ -70,9 +70,8 @@ def _plain_measures(sums: DataFrame) -> tuple[list[str], list[str]]:
     mixed = f"The level changes within {n_curves - n_whole:,} of {counted(n_curves, 'curve')}"
     if 2 * n_whole < n_curves:
         return ["percent_correct"], [f"{mixed}, so moments and mastery are not compared."]
-    return list(MEASURES[1:]), [f"{mixed}, which moments and mastery leave out."] * (
-        n_whole < n_curves
-    )
+    note = [f"{mixed}, which moments and mastery leave out."] if n_whole < n_curves else []
+    return list(MEASURES[1:]), note
 
 
 def _named(rows: DataFrame, factor: Factor, run_id: str) -> DataFrame:
@@ -91,9 +90,8 @@ def _lines(factor: Factor, rows: Rows) -> Iterator[str]:
             n_students, value = own[0]["n_reference"], own[0]["reference_value"]
             yield f"  {reference:<28}{n_students:>9,}{value:>9.{decimals}f}"
             yield from (_row(it, decimals) for it in own[:_SHOWN])
-            yield from [f"  and {len(own) - _SHOWN:,} more, in the table contrasts"] * (
-                len(own) > _SHOWN
-            )
+        if len(own) > _SHOWN:
+            yield f"  and {len(own) - _SHOWN:,} more, in the table contrasts"
     if any(row["measure"] == "practice" and _stands_out(row) for row in rows):
         yield (
             "The levels differ in steps a curve. If that was by design, it alone changes every "
@@ -121,7 +119,7 @@ def _closing(factor: Factor, by_kc: DataFrame, workspace: Workspace) -> Iterator
         yield f"Levels left out, with under {FEWEST_STUDENTS} students: {factor.n_too_small:,}."
     if workspace.n_rows > MOST_STEPS:
         share = MOST_STEPS / workspace.n_rows
-        yield f"The overall learn rates are from a random {share:.0%} of the students."
+        yield f"The overall learn rates are from a random {share:.0%} of the curves."
     stands_out = f"count_if(q_value <= {FALSE_DISCOVERY_RATE})"
     n_tested, n_standing = by_kc.selectExpr("count(q_value)", stands_out).collect()[0]
     yield (

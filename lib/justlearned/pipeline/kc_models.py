@@ -15,6 +15,7 @@ from justlearned.baselines.factors import MOST_STEPS
 from justlearned.engines.choice import engine_of
 from justlearned.errors import JustLearnedError
 from justlearned.kernels.clusters import mean_with_interval
+from justlearned.logs.files.sources import passed_over_note
 from justlearned.logs.rivals import open_with_rivals
 from justlearned.logs.spark.sources import Logs, list_sources
 from justlearned.pipeline.ingest import fingerprint, ingest
@@ -74,7 +75,8 @@ def rank_kc_models(
         f"Every model predicts the same {counted(n_steps, 'step')} of "
         f"{counted(scores['n_students'][0], 'student')}, from a fit without them.{sample}"
     )
-    return Ranking(table, [*read.counts.lines()[:1], scored, *_lines(table)])
+    reading = [*passed_over_note([*sources, *read.log.passed_over]), read.counts.lines()[0]]
+    return Ranking(table, [*reading, *read.log.notes(), scored, *_lines(table)])
 
 
 def _require_a_contest(names: list[str], transactions: DataFrame) -> None:

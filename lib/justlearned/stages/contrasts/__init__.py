@@ -16,11 +16,10 @@ from justlearned.contrasts.rows import FEWEST_STUDENTS, MEASURED
 from justlearned.kernels.clusters import benjamini_hochberg
 from justlearned.model import Model
 from justlearned.stages.knowledge.adjusted import with_items
-from justlearned.stages.steps.sampling import some_students
 from justlearned.stages.workspace import Workspace
 
 MOST_STEPS = 600_000
-"""The overall learn rates of a larger log come from a sample of its students."""
+"""The overall learn rates of a larger log come from a sample of its curves."""
 
 _ON_CURVES = {
     "practice": "n_opportunities",
@@ -77,16 +76,18 @@ def find_contrasts(
         F.expr(f"count_if(n_students >= {FEWEST_STUDENTS}) > 1 AS is_compared"),
     )
     kcs = F.broadcast(workspace.materialize("kcs", kcs.where("is_mixed")))
-    sample = some_students(steps, MOST_STEPS / workspace.n_rows).join(kcs, "kc", "semi")
-    of_kcs = (
-        _to_fit(steps, model)
-        .join(kcs, "kc", "inner")
-        .where(f"is_compared AND pmod(curve, {SAMPLE_GRAIN}) < share * {SAMPLE_GRAIN}")
-    )
+    to_fit = _to_fit(steps, model).join(kcs, "kc", "inner")
+    # Curves are sampled, not students, so that a small level keeps all of its students.
+    sample = to_fit.where(_in_sample(repr(MOST_STEPS / workspace.n_rows)))
+    of_kcs = to_fit.where(f"is_compared AND {_in_sample('share')}")
     compared = sums.join(kcs.where("is_compared"), "kc", "semi")
-    overall = _as_one(by_student, means).union(_as_one(_to_fit(sample, model), learn_rates))
+    overall = _as_one(by_student, means).union(_as_one(sample, learn_rates))
     by_kc = _by_kc(compared, means, workspace).union(_by_kc(of_kcs, learn_rates, workspace))
     return _with_q_values(overall), _with_q_values(by_kc)
+
+
+def _in_sample(share: str) -> str:
+    return f"pmod(curve, {SAMPLE_GRAIN}) < double({share}) * {SAMPLE_GRAIN}"
 
 
 def _to_fit(steps: DataFrame, model: Model[DataFrame]) -> DataFrame:
