@@ -7,9 +7,10 @@ IN_PARALLEL := --numprocesses logical --maxprocesses 4 --dist worksteal
 
 demo: $(INSTALLED)
 	@mkdir -p demo
-	$(BIN)/justlearned simulate demo/log.txt --students 300 --replace
+	$(BIN)/justlearned simulate demo/log.txt --students 300 --experiment between --treatment-effect 0.5 --replace
 	$(BIN)/justlearned run demo/log.txt --out demo/results --set input.keep=Class --replace
-	$(BIN)/justlearned report demo/results --html demo/report.html
+	$(BIN)/justlearned contrast demo/results --by condition
+	$(BIN)/justlearned report demo/results --html demo/report.html --student-ids
 
 # pyspark cannot hold both engines at once. Without Java, the second process skips its tests.
 test: lint

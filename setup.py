@@ -17,11 +17,12 @@ setup(
     python_requires=">=3.12,<3.15",
     package_dir={"": "lib"},
     packages=find_packages("lib"),
-    package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
+    package_data={"": ["*.toml", "templates/*", "py.typed"]},
     # Lower bounds stay at or under Databricks 17.3 LTS, so pip keeps the runtime's packages.
     install_requires=[
         "deltalake>=1.8",
         "jinja2>=3.1",
+        "markupsafe>=2.1",
         "matplotlib>=3.8",
         "numba>=0.61,<0.69",
         # Later ones have no wheels for Intel Macs.

@@ -1,6 +1,6 @@
-"""Prints the tables of docs/evidence.md on moments, verdicts and problems. Needs no Spark.
+"""Prints the tables of docs/evidence.md on moments, verdicts, problems and fixes.
 
-    .venv/bin/python tests/benchmarks/evidence_learning.py [moments] [verdicts] [problems]
+    .venv/bin/python tests/benchmarks/evidence_learning.py [moments] [verdicts] [problems] [fixes]
 
 The logs are simulated, from seed 2000 on. SEED=n in the environment starts from another.
 """
@@ -28,6 +28,9 @@ from adjusted_runs import (
     verdicts_of,
     wrong_verdicts,
 )
+from justlearned.engines.embedded.session import embedded_session
+from justlearned.settings.spark import SparkSettings
+from justlearned.stages.curves.fixes import KINDS, broken_problems
 
 SEED = int(os.environ.get("SEED", 2000))
 COURSES = {
@@ -123,8 +126,33 @@ def problems(folder):
         )
 
 
+def fixes(folder):
+    """Clean logs whose list of broken problems is empty, and wrong keys that then come first."""
+    spark = embedded_session(SparkSettings())
+
+    def listed(steps):
+        broken = broken_problems(spark.createDataFrame(problems_of(steps)))
+        return [
+            it["problem"]
+            for it in sorted(broken, key=lambda it: (KINDS.index(it["kind"]), -it["n_steps"]))
+        ]
+
+    worlds = {
+        f"{order}, {n}": (n, {"course": True, "order": order})
+        for order in ORDERS[::2]
+        for n in (100, 500)
+    }
+    for name, (students, world) in (worlds | {"usual, 300": (300, {})}).items():
+        n_empty = n_first = 0
+        for steps in logs(folder, 30, students, world):
+            n_empty += not listed(steps)
+            flipped = steps["correct"].where(steps["problem"] != "P1-3", 1 - steps["correct"])
+            n_first += listed(steps.assign(correct=flipped))[:1] == ["P1-3"]
+        row(name, f"{n_empty} of 30", f"{n_first} of 30")
+
+
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (moments, verdicts, problems)}
+    sections = {each.__name__: each for each in (moments, verdicts, problems, fixes)}
     with tempfile.TemporaryDirectory() as scratch:
         for section in sys.argv[1:] or sections:
             print(f"\n{section}", flush=True)

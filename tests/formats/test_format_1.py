@@ -14,7 +14,7 @@ from justlearned.tables.queries import query
 from log_reading import ingest, rows_of
 from stored import read, saved
 
-NEW_TABLES = ("contrasts", "kc_contrasts", "adjusted_params", "adjusted_items")
+NEW_TABLES = ("fixes", "contrasts", "kc_contrasts", "adjusted_params", "adjusted_items")
 NEW_COLUMNS = {"steps": "p_j_adjusted", "curves": "status", "kc_summary": "verdict"}
 ROW = {"kc": "Add fractions", "time": "2099-01-05 09:00:00", "problem": "P1-1", "step": "answer"}
 ROW |= {"attempt": 1, "correct": 1, "seconds": 9, "order": 10**6, "ability": "low"}
@@ -60,7 +60,7 @@ def test_they_take_an_update(old, tmp_path):
             *(each.reset_index(drop=True) for each in pair), check_dtype=False
         )
     assert all(read(old, name)[column].isna().all() for name, column in NEW_COLUMNS.items())
-    assert all(read(old, name).empty for name in NEW_TABLES)
+    assert all(read(old, name).empty for name in NEW_TABLES if name != "fixes")
     assert set(read(old, "steps")["ability_log"]) == {"high", "low"}
 
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +11,7 @@ from justlearned.errors import JustLearnedError
 from stored import read, saved
 
 KEY = ["student_id", "kc", "opportunity"]
-VALUES = ["p_known_after", "p_j", "p_correct_adjusted"]
+VALUES = ["p_known_after", "p_j", "p_correct_adjusted", "p_correct"]
 
 
 def assert_replay_equals_batch(rows, results):
@@ -29,6 +30,11 @@ def assert_replay_equals_batch(rows, results):
     batch = steps[[*KEY, *VALUES]]
     replayed = replayed.set_axis(batch.columns, axis=1)
     pd.testing.assert_frame_equal(replayed, batch, rtol=0, atol=1e-9, check_dtype=False)
+    for curve in read(results, "curves").itertuples():
+        standing = live.knowledge(curve.student_id)[curve.kc]
+        assert standing.p_known == pytest.approx(curve.final_knowledge, abs=1e-9)
+        expected = (curve.n_opportunities, curve.mastered, curve.wheel_spinning, False)
+        assert (standing.n_opportunities, *standing[2:]) == expected
 
 
 def one_row_an_action(log):
@@ -122,6 +128,70 @@ def test_retries_revise_a_step_and_disorder_is_refused_without_harm(plain_log, p
     assert (first.revised, retry.revised, retry.opportunity) == (False, True, 1)
     assert retry.p_known_after == first.p_known_after
     assert retry.p_j != first.p_j
+
+
+def test_a_candidates_chance_is_what_taking_it_gives_and_asking_changes_nothing(
+    plain_log, plain_run
+):
+    live, rows = LiveDetector.load(plain_run), one_row_an_action(plain_log)[:300]
+    for row in rows.to_dict("records"):
+        before = live.save()
+        candidate = {name: row[name] for name in ("problem", "step")} | {
+            "kc": np.array(row["kc"].split("~~"))
+        }
+        chance, mistyped = live.chances(row["student_id"], [candidate, {"kc": "Add fractoins"}])
+        assert (live.save(), chance.pooled, mistyped.pooled) == (before, False, True)
+        estimates = pd.DataFrame(live.observe(row))
+        if row["attempt"] == "1":
+            assert chance[:2] == pytest.approx(
+                tuple(estimates[["p_correct", "p_correct_adjusted"]].mean())
+            )
+    assert live.knowledge("nobody") == {}
+    with pytest.raises(JustLearnedError, match="p9 has no KC"):
+        live.chances("s", [{"kc": "", "problem": "p9"}])
+
+
+def test_estimates_say_when_a_student_spins_and_when_they_master(plain_run):
+    live = LiveDetector.load(plain_run)
+    rows = ({"student_id": "s", "kc": "new", "correct": it} for it in "0110110110" + "1" * 8)
+    estimates = pd.DataFrame(estimate for row in rows for estimate in live.observe(row))
+    assert list(estimates["wheel_spinning"]) == [None] * 9 + [True] * 9
+    assert list(estimates["mastered"].iloc[[0, -1]]) == [False, True]
+    assert estimates["pooled"].all()
+
+
+@pytest.mark.parametrize("outcome", ["1", "study"])
+def test_an_action_with_an_id_counts_once_however_late_it_is_resent(plain_run, outcome):
+    live, about = LiveDetector.load(plain_run), {"student_id": "s", "kc": "Add fractions"}
+    rows = [
+        about | {"correct": it, "action_id": f"a{at}", "order": at}
+        for at, it in enumerate([outcome, "0", "1"])
+    ]
+    for row in rows:
+        live.observe(row)
+    before = live.save()
+    assert [live.observe(row) for row in rows] == [[], [], []]
+    assert live.save() == before
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda text: text[:-9],
+        lambda _: None,
+        lambda _: "[]",
+        lambda text: text.replace('"kcs": {', '"other": {'),
+        lambda text: text.replace('"belief": [', '"belief": ["a", '),
+    ],
+)
+def test_bad_saved_state_is_refused_and_changes_nothing(plain_run, spoil):
+    live = LiveDetector.load(plain_run)
+    live.observe({"student_id": "Zoe", "kc": "k", "correct": 1})
+    before = live.save()
+    with pytest.raises(JustLearnedError, match="not a state that `save` made") as refusal:
+        live.restore(spoil(before))
+    assert live.save() == before
+    assert "Zoe" not in str(refusal.value)
 
 
 def test_any_spelling_of_an_id_finds_the_student(plain_log, plain_run):

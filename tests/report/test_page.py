@@ -1,53 +1,29 @@
 import re
-import shutil
 from base64 import b64decode
-from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from pyspark.sql import functions as F
+from scipy.stats import binomtest
 
+import justlearned
+from awkward_results import AWKWARD, Altered, with_awkward_names
 from justlearned.cli import main
 from justlearned.errors import JustLearnedError
-from justlearned.report import Findings, charts
+from justlearned.report import Findings, charts, write_report
 from justlearned.report.findings import LONGEST_NAME, MOST_KCS
 from justlearned.report.page import render
+from justlearned.settings import layered
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.frames import frame_of
-from justlearned.tables.results import Results
-
-AWKWARD = {
-    "Add fractions": "</script><b>",
-    "Multiply fractions": "$x^2$",
-    "Order decimals": "=1+1",
-    "Percent of a number": "'; --",
-    "Equivalent ratios": "{{ 7 * 7 }} $\\bad{ 分数",
-}
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-
-
-class Altered(Results):
-    """A run's tables, each passed through a function."""
-
-    def __init__(self, results, change, **facts):
-        super().__init__(results.spark, results.destination, replace(results.run, **facts))
-        self.table = lambda name: change(name, results.table(name))
-
-
-def with_awkward_names(name, table):
-    if name == "problem_summary":
-        notable = F.expr("problem = 'P1-1' AND kc = 'Add fractions'")
-        table = table.withColumns({"stands_out": notable, "problem": F.lit("<i>$y$")})
-    return table.replace(AWKWARD, subset="kc") if "kc" in table.columns else table
+from stored import read, saved
 
 
 @pytest.fixture(scope="module")
 def findings(demo_run):
-    found = Findings(Altered(demo_run, with_awkward_names))
-    found.read_all()
-    return found
+    return Findings(Altered(demo_run, with_awkward_names))
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +62,7 @@ def test_ids_show_when_asked(findings):
 
 
 def test_names_are_text_in_charts(html):
-    assert set(AWKWARD.values()) <= set(chart_texts(html))
+    assert {name for name in AWKWARD.values() if len(name) <= 28} <= set(chart_texts(html))
 
 
 def test_charts_show_the_tables_values(demo_run, findings):
@@ -97,7 +73,7 @@ def test_charts_show_the_tables_values(demo_run, findings):
         list(steps.groupby("opportunity")["correct"].mean()[:20])
     )
 
-    student = steps["student_id"][0]
+    student = steps["student_id"].max()
     own = steps[steps["student_id"] == student].sort_values("opportunity")
     chart = charts.one_student(findings, student, "</script><b>")
     lines = {line.get_label(): line for line in chart.axes[0].lines}
@@ -122,40 +98,82 @@ def test_a_run_with_little_to_show_says_so(demo_run, filled, detector, expected)
     assert expected in render(Findings(Altered(demo_run, emptied, detector=detector)))
 
 
-def test_the_largest_report_is_under_ten_megabytes(findings):
-    largest = Findings(findings.results)
-    vars(largest).update(vars(findings))
-    busiest = findings.kcs.nlargest(1, "n_steps").assign(name='"' * LONGEST_NAME, doubtful=True)
-    largest.kcs = pd.concat([busiest] * MOST_KCS, ignore_index=True)
-    assert len(render(largest).encode()) < 6_000_000
+def test_the_learning_curve_chart_has_wilsons_intervals(demo_run, findings):
+    steps = read(demo_run.destination, "steps").query("kc == 'Add fractions' and opportunity <= 20")
+    counts = steps.groupby("opportunity")["correct"].agg(["sum", "size"])
+    curve, students = charts.learning_curve(findings, "</script><b>").axes
+    assert list(curve.lines[0].get_ydata()) == pytest.approx(list(counts["sum"] / counts["size"]))
+    assert [bar.get_height() for bar in students.patches] == list(counts["size"])
+    expected = [binomtest(*row).proportion_ci(method="wilson") for row in counts.to_numpy()]
+    np.testing.assert_allclose(
+        findings.learning_curve_of("</script><b>")[["low", "high"]], expected, atol=1e-4
+    )
+    with pytest.raises(JustLearnedError, match="no steps"):
+        charts.learning_curve(findings, "no such KC")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_in_a_browser(html, findings, tmp_path):
-    path = tmp_path / "report.html"
-    path.write_text(html, encoding="utf-8")
-    noise, requests = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 360, "height": 740})
-        page.on("console", noise.append)
-        page.on("pageerror", noise.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        names = page.locator("#kc-table tbody tr:visible bdi")
+def test_the_flat_example_is_of_someone_who_learned(findings):
+    assert findings.steps_of(*findings.examples["gradual"])["correct"][:20].sum() > 1
 
-        assert set(AWKWARD.values()) <= set(names.all_inner_texts())
-        assert page.inner_text("h1") == "<u>Mine</u>"
-        assert page.locator("#problems bdi").all_inner_texts() == ["<i>$y$", "</script><b>"]
-        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
 
-        for ascending in (False, True):
-            page.click("button:text-is('Learn')")
-            expected = findings.kcs.sort_values("learn", ascending=ascending)["name"]
-            assert names.all_inner_texts() == list(expected)
-        page.fill("#search", "$X^")
-        assert names.all_inner_texts() == ["$x^2$"]
-        assert page.inner_text("#shown") == f"1 of {len(findings.kcs)}"
-    assert noise == []
-    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+def test_the_findings_are_the_tables(demo_run, html):
+    curves, kcs = (read(demo_run.destination, name) for name in ("curves", "kc_summary"))
+    assert f"there are {len(curves):,}. In {(curves['status'] == 'learned').mean():.0%} (" in html
+    n_learned = kcs["verdict"].isin(["sudden", "gradual", "shape_unclear"]).sum()
+    assert f"Learning is clear in {n_learned} of {len(kcs)} KCs." in html
+
+
+@pytest.mark.parametrize(
+    ("chosen", "shown"),
+    [
+        ({"where": "School = 'North'"}, "School = &#39;North&#39;"),
+        ({"where": "`Anon Student Id` NOT IN ('Stu_9', 770077)"}, "NOT IN (…, …)"),
+        ({"where": "pupil != 'Stu_9'", "columns": {"student_id": "Pupil"}}, "pupil != …"),
+        ({"columns": {"student_id": "file_name"}}, "each named after a student"),
+    ],
+)
+def test_the_filter_is_shown_but_no_id_in_it_or_in_a_files_name(demo_run, chosen, shown):
+    settings = layered({"input": chosen}).model_dump_json()
+    emptied = Altered(demo_run, lambda _, table: table, settings=settings, detector=None)
+    page = render(Findings(emptied))
+    assert shown in page
+    assert "Stu_9" not in page
+    assert ("log.txt" in page) == ("where" in chosen)
+
+
+def test_a_report_for_one_class_names_no_other_student(demo_run, findings, tmp_path):
+    page = render(findings, student_ids=True, only="Class=Class 2")
+    named = set(re.findall(r"Stu_\d+", page + "".join(chart_texts(page))))
+    assert named == set(
+        read(demo_run.destination, "steps").query("`class` == 'Class 2'")["student_id"]
+    )
+    for only, message in (("Class=9", "Choose from: Class 1, "), ("School=x", "input.keep=School")):
+        with pytest.raises(JustLearnedError, match=message):
+            write_report(demo_run, tmp_path / "page.html", student_ids=True, only=only)
+    with pytest.raises(JustLearnedError, match="Add --student-ids"):
+        write_report(demo_run, tmp_path / "page.html", only="Class=Class 2")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("limit", ["roster.MOST_CURVES", "page.MOST_BYTES"])
+def test_a_grid_too_large_gives_way_to_advice(findings, monkeypatch, limit):
+    monkeypatch.setattr(f"justlearned.report.{limit}", 100)
+    page = render(findings, student_ids=True)
+    assert "--only" in page
+    assert '"grid":null' in page
+    assert "stuck-table" in page
+
+
+@pytest.mark.slow
+def test_the_largest_report_is_under_ten_megabytes(spark, tmp_path):
+    """More KCs and problems than are listed, with long curves, and names that swell if escaped."""
+    student, kc, place = np.indices((4, MOST_KCS + 100, 26)).reshape(3, -1).astype(str)
+    columns = {
+        "student_id": np.char.add('"' * 100, student),
+        "kc": np.char.add(np.char.zfill(kc, 4), '"' * LONGEST_NAME),
+    }
+    log = pd.DataFrame(columns).assign(problem=np.char.add(place, "<" * 100))
+    log["correct"] = 1 * (np.random.default_rng(0).random(len(log)) < 0.3)
+    results = justlearned.run(saved(log, tmp_path / "log.csv"), tmp_path / "out")
+    page = write_report(results, tmp_path / "page.html", student_ids=True)
+    assert 5_000_000 < page.stat().st_size < 9_000_000

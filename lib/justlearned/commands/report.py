@@ -14,12 +14,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--title", help="the page's heading")
     parser.add_argument(
-        "--student-ids", action="store_true", help="name the students whose curves are shown"
+        "--student-ids", action="store_true", help="for teachers: each student's standing, by name"
+    )
+    parser.add_argument(
+        "--only", metavar="COLUMN=VALUE", help="name only these students, as in --only 'Class=7B'"
     )
 
 
 def execute(args: argparse.Namespace) -> None:
     from justlearned.report import write_report
 
-    path = with_results(args, lambda it: write_report(it, args.html, args.title, args.student_ids))
+    path = with_results(
+        args, lambda it: write_report(it, args.html, args.title, args.student_ids, args.only)
+    )
     print(f"The report is {path.absolute()}")

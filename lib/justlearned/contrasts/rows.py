@@ -7,6 +7,15 @@ from justlearned.kernels.arrays import Floats, Indices
 
 FEWEST_STUDENTS = 10
 """For a level to be compared."""
+TITLES = {
+    "learn_rate": ("Chance of learning at a step", 3),
+    "practice": ("Steps a curve", 2),
+    "moments_of_learning": ("Moments of learning a curve", 3),
+    "percent_mastered": ("Percent of curves mastered", 1),
+    "practice_to_mastery": ("Steps to mastery, if reached", 2),
+    "percent_correct": ("Percent correct", 1),
+}
+"""Each measure in words, with the decimals to show."""
 MEASURED = (
     "level int, measure string, difference double, low double, high double, p_value double, "
     "value double, reference_value double, n_students bigint, n_reference bigint"

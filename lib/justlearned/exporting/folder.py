@@ -21,6 +21,7 @@ SUMMARIES = (
     "kc_summary",
     "student_summary",
     "problem_summary",
+    "fixes",
     "kc_params",
     "metrics",
     "bkt_comparison",

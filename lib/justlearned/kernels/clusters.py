@@ -1,5 +1,7 @@
 """Means and their differences, with errors that take the student, not the step, as the unit."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse, special
 
@@ -42,6 +44,13 @@ def mean_with_interval(totals: Floats, weights: Floats) -> tuple[float, float, f
     variance = np.square(totals - mean * weights).sum() / weights.sum() ** 2
     low, high, _ = t_test(np.array(mean), variance, np.array(np.count_nonzero(weights)))
     return float(mean), float(low), float(high)
+
+
+def share_interval(share: Any, n_students: Any) -> tuple[Any, Any]:
+    """Wilson's 95% interval, which holds near 0 and 1. For numbers or for arrays of them."""
+    pull = 1.96**2 / n_students
+    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:

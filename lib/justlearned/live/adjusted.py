@@ -10,6 +10,7 @@ from justlearned.adjusted.model import AdjustedModel
 from justlearned.features.values import Row
 from justlearned.kernels.adjusted.ability import ability_from, contribution
 from justlearned.kernels.adjusted.jumps import predict_step
+from justlearned.kernels.arrays import Floats
 from justlearned.kernels.lanes import WIDTH
 from justlearned.live.sequence import Data
 
@@ -29,18 +30,11 @@ class AdjustedPredictor:
         evidence, weight = student.get("ability", _NO_TOTALS)
         mean_logit, correct = 0.0, steps[0]["correct"]
         for step, kc in zip(steps, kcs, strict=True):
-            model = self._model.for_kc(step["kc"])
-            item = self._items.get((step["kc"], action["problem"], action["step"]), _UNSEEN)
+            item, model = self._item(step["kc"], action), self._model.for_kc(step["kc"])
             share = smoothed_share(item["item_correct"], item["item_steps"], model.share_correct)
             mean_logit += math.log(share / (1 - share)) / len(steps)
-
-            own_evidence, own_weight = kc.get("ability", _NO_TOTALS)
-            ability = ability_from(evidence - own_evidence, weight - own_weight)
-            ease = model.ease if item["ease"] is None else item["ease"]
-            is_first = "adjusted" not in kc
-            belief = np.zeros((2, WIDTH)) if is_first else np.array(kc["adjusted"])
-            step["p_correct_adjusted"] = predict_step(
-                belief, is_first, model.values, ease, ability, correct
+            step["p_correct_adjusted"], belief = self.chance(
+                student, step["kc"], kc, action, correct
             )
             kc["adjusted"] = belief.tolist()
 
@@ -48,3 +42,19 @@ class AdjustedPredictor:
         for totals in (student, *kcs):
             evidence, weight = totals.get("ability", _NO_TOTALS)
             totals["ability"] = [evidence + more_evidence, weight + more_weight]
+
+    def chance(
+        self, student: Data, name: str, kc: Data, action: Row, correct: int = 1
+    ) -> tuple[float, Floats]:
+        """P(right) on one KC, and the belief that this answer would leave. It changes nothing."""
+        model, ease = self._model.for_kc(name), self._item(name, action)["ease"]
+        evidence, weight = student.get("ability", _NO_TOTALS)
+        own_evidence, own_weight = kc.get("ability", _NO_TOTALS)
+        ability = ability_from(evidence - own_evidence, weight - own_weight)
+        is_first = "adjusted" not in kc
+        belief = np.zeros((2, WIDTH)) if is_first else np.array(kc["adjusted"])
+        ease = model.ease if ease is None else ease
+        return predict_step(belief, is_first, model.values, ease, ability, correct), belief
+
+    def _item(self, kc: str, action: Row) -> Row:
+        return self._items.get((kc, action["problem"], action["step"]), _UNSEEN)

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
 
 import numpy as np
 
@@ -13,28 +13,22 @@ from justlearned.detector.scorers import Scorer
 from justlearned.errors import JustLearnedError
 from justlearned.features.timing import LONGEST_SECONDS
 from justlearned.features.values import Row
-from justlearned.kernels.tracing import after_studying, first_belief
+from justlearned.kernels.tracing import Belief, after_studying, first_belief
+from justlearned.kernels.wheel_spinning import OPENING, spins_wheels
 from justlearned.live import sequence
 from justlearned.live.adjusted import AdjustedPredictor
+from justlearned.live.estimates import Chance, Estimate, Knowledge
 from justlearned.live.history import History
 from justlearned.live.lookups import Lookups
+from justlearned.live.saved import saved_students
 from justlearned.live.sequence import Data
 from justlearned.live.stored import load_model
-from justlearned.live.tracing import as_belief, trace_step
+from justlearned.live.tracing import as_belief, p_correct, trace_step
 from justlearned.logs.single_rows import RowReader
 from justlearned.model import Model
 from justlearned.tables.declaration import Rows
 
-
-class Estimate(NamedTuple):
-    kc: str
-    opportunity: int
-    p_known_after: float
-    p_j: float
-    revised: bool
-    """True if this replaces the estimate given at an earlier action on the same step."""
-    p_correct_adjusted: float | None
-    """The chance that the adjusted model gave the step's first answer of being right."""
+_NO_STUDENT: Data = {"kcs": {}, "totals": {}}
 
 
 class LiveDetector:
@@ -87,6 +81,28 @@ class LiveDetector:
         steps = zip(student["open"], states, strict=True)
         return [self._estimate(step, state, action) for step, state in steps]
 
+    def knowledge(self, student_id: object) -> dict[str, Knowledge]:
+        """The student's standing on each KC that they have met. It records nothing."""
+        states = self._students.get(self._reader.student(student_id), _NO_STUDENT)["kcs"]
+        standings = {}
+        for kc, state in states.items():
+            own = self._model.parameters.for_step(kc)
+            known = self._beliefs(kc, state, own.prior)[1][0]
+            progress = self._progress(state, known)
+            standings[kc] = Knowledge(state.get("opportunity", 0), known, *progress, own.pooled)
+        return standings
+
+    def chances(
+        self, student_id: object, candidates: Iterable[Mapping[str, object]]
+    ) -> list[Chance]:
+        """For each candidate, as if it came next. It records nothing.
+
+        A candidate is a row with no student or outcome, such as `{"kc": "area", "problem": "p7"}`.
+        """
+        student = self._students.get(self._reader.student(student_id), _NO_STUDENT)
+        rows = ({**row, "student_id": student_id, "correct": "correct"} for row in candidates)
+        return [self._chance(student, self._reader.read(row)) for row in rows]
+
     def save(self, student_id: object = None) -> str:
         """One student's state, or every student's, as JSON."""
         known = self._students.keys()
@@ -96,13 +112,7 @@ class LiveDetector:
 
     def restore(self, saved: str) -> None:
         """Carry on from `save`. Other students' states are kept."""
-        state = json.loads(saved)
-        if state["model"] != self._model.trained_by:
-            raise JustLearnedError(
-                f"This state was made with the model of run {state['model']}, not "
-                f"{self._model.trained_by}. Load that model, or replay the student's actions."
-            )
-        self._students |= state["students"]
+        self._students |= saved_students(saved, self._model.trained_by)
 
     def forget(self, student_id: object) -> None:
         """Free a student's memory, as after `save`."""
@@ -118,6 +128,23 @@ class LiveDetector:
             "totals": {},
         }
         return self._students.setdefault(student_id, student)
+
+    def _chance(self, student: Data, action: Data) -> Chance:
+        if not (kcs := sequence.own_kcs(action, self._model.settings.input.multi_kc)):
+            raise JustLearnedError(
+                f"The candidate {action['problem'] or 'row'} has no KC. Give it one."
+            )
+        by_bkt, adjusted, pooled = [], [], False
+        for kc in kcs:
+            state = student["kcs"].get(kc, {"totals": {}})
+            own = self._model.parameters.for_step(kc, self._classes(action), state.get("classes"))
+            by_bkt.append(p_correct(self._beliefs(kc, state, own.prior)[1][0], own.guess, own.slip))
+            pooled |= own.pooled
+            if self._adjusted:
+                adjusted.append(
+                    self._adjusted.chance(student["totals"], kc, state["totals"], action)[0]
+                )
+        return Chance(fmean(by_bkt), fmean(adjusted) if adjusted else None, pooled)
 
     def _complete(self, action: Data, action_number: int, step_number: int, kcs: list[str]) -> None:
         """Adds the fields that the roll-up and the time norms add in a batch."""
@@ -146,39 +173,57 @@ class LiveDetector:
         return steps
 
     def _first_pass(self, step: Data, state: Data, action: Row) -> None:
-        settings = self._model.settings
-        kept = action["kept"] or {}
-        classes = {name: kept.get(name, action.get(name)) for name in settings.bkt.class_columns}
+        classes = self._classes(action)
         own = self._model.parameters.for_step(step["kc"], classes, state.get("classes"))
         prior, step["learn"], step["guess"], step["slip"], step["forget"], _ = own
-        before = state.get("belief") or first_belief(prior)
-        in_context = state.get("in_context") or before
-        if trials := state.pop("studies", None):
-            studied = self._model.parameters.p_learned_studying(step["kc"], len(trials))
-            before, in_context = (
-                after_studying(as_belief(it), studied) for it in (before, in_context)
-            )
-        step["opportunity"] = state["opportunity"] = state.get("opportunity", 0) + 1
-        step["p_correct"] = before[0] * (1 - own.slip) + before[1] * own.guess
-        step["before_in_context"] = in_context
-        state["classes"] = classes
+        before, step["before_in_context"] = self._beliefs(step["kc"], state, prior)
+        opportunity, opening = state.get("opportunity", 0) + 1, state.get("opening", "")
+        if len(opening) == opportunity - 1 < OPENING:
+            state["opening"] = opening + str(step["correct"])
+        state["n_wrong"] = state.get("n_wrong", 0) + 1 - step["correct"]
+        step["opportunity"] = state["opportunity"] = opportunity
+        step["p_correct"] = p_correct(before[0], own.guess, own.slip)
+        state["classes"], state["studies"] = classes, 0
         state["belief"] = trace_step(
-            before, step, self._student_prior(step), settings.label.reading
+            before, step, self._student_prior(step), self._model.settings.label.reading
         )
+
+    def _classes(self, action: Row) -> Data:
+        kept, columns = action["kept"] or {}, self._model.settings.bkt.class_columns
+        return {name: kept.get(name, action.get(name)) for name in columns}
+
+    def _beliefs(self, kc: str, state: Data, prior: float) -> tuple[Belief, Belief]:
+        """Before the next step on the KC: in the first pass, and in any contextual one."""
+        first = state.get("belief") or first_belief(prior)
+        second = state.get("in_context") or first
+        if not (n_trials := state.get("studies")):
+            return first, second
+        studied = self._model.parameters.p_learned_studying(kc, n_trials)
+        return after_studying(as_belief(first), studied), after_studying(as_belief(second), studied)
+
+    def _progress(self, state: Data, p_known: float) -> tuple[bool, bool | None]:
+        """`mastered` and `wheel_spinning`, as in `curves`."""
+        has_right = state.get("opportunity", 0) > state.get("n_wrong", 0)
+        is_mastered = has_right and p_known >= self._model.settings.curves.mastery
+        return is_mastered, spins_wheels(state.get("opening", ""))
 
     def _student_prior(self, step: Row) -> float:
         if step["opportunity"] > 1:
             return math.nan
         return self._model.parameters.student_prior(step["kc"], step["correct"])
 
-    def _estimate(self, step: Data, state: Data, action: Row) -> Estimate:
-        self._history.note_on_step(step, action)
-        if self._context:
-            step = self._second_pass(step, state)
-        p_j = _score(self._detector, step)
-        known, revised = step["p_known_after"], not action["is_first"]
-        predicted = step.get("p_correct_adjusted")
-        return Estimate(step["kc"], step["opportunity"], known, p_j, revised, predicted)
+    def _estimate(self, first: Data, state: Data, action: Row) -> Estimate:
+        self._history.note_on_step(first, action)
+        step = self._second_pass(first, state) if self._context else first
+        known = step["p_known_after"]
+        return Estimate(
+            *(step["kc"], step["opportunity"], known, _score(self._detector, step)),
+            not action["is_first"],
+            step.get("p_correct_adjusted"),
+            p_correct(step["p_known_before"], first["guess"], first["slip"]),
+            *self._progress(state, known),
+            self._model.parameters.for_step(step["kc"]).pooled,
+        )
 
     def _second_pass(self, first: Data, state: Data) -> Data:
         settings = self._model.settings

@@ -15,7 +15,8 @@ def admit(student: Data, action: Data, duplicates: str | None) -> bool:
     place = [action[name] for name in ORDER if action[name] is not None]
     now = {"place": place, "id": action["action_id"], "kcs": action["kcs"]}
     now["answer"], last = [action["outcome"], action["problem"]], student["last"]
-    if last and place and place < last["place"]:
+    earlier = student.get("ids", {}).get(now["id"])
+    if last and place and place < last["place"] and not earlier:
         raise _out_of_order(action)
     if last and last["id"] is not None and last["id"] == now["id"]:
         is_repeat = "undo" not in last or set(action["kcs"]) <= set(last["kcs"])
@@ -25,7 +26,7 @@ def admit(student: Data, action: Data, duplicates: str | None) -> bool:
             return False
         _take_back(student, action)
         now["kcs"] = action["kcs"]
-    elif earlier := student.get("ids", {}).get(now["id"]):
+    elif earlier:
         if not duplicates:
             _refuse_doubtful_copy(earlier, now, CLOCK_SLACK if action["time"] else 0, True)
         if not set(action["kcs"]) <= set(earlier["kcs"]):
@@ -54,26 +55,29 @@ def _refuse_doubtful_copy(last: Data, now: Data, slack: float, is_repeat: bool) 
 
 
 def note_study(student: Data, action: Data, multi_kc: str) -> None:
-    """Each of the trial's KCs lists it, until the student's next step on that KC."""
+    """Each of the trial's KCs counts it, until the student's next step on that KC."""
     place, last = [action[name] for name in ORDER if action[name] is not None], student["last"]
-    if last and place < last["place"]:
-        if place:
-            raise _out_of_order(action)
+    seen = student.setdefault("trial_ids", {})
+    kcs = [kc for kc in own_kcs(action, multi_kc) if kc not in seen.get(action["action_id"], ())]
+    if not kcs or (last and last["place"] and not place):
         return
-    for kc in _own_kcs(action, multi_kc):
-        trials = student["kcs"].setdefault(kc, {"totals": {}}).setdefault("studies", [])
-        if action["action_id"] is None or action["action_id"] not in trials:
-            trials.append(action["action_id"])
+    if last and place < last["place"]:
+        raise _out_of_order(action)
+    if action["action_id"] is not None:
+        seen.setdefault(action["action_id"], []).extend(kcs)
+    for kc in kcs:
+        state = student["kcs"].setdefault(kc, {"totals": {}})
+        state["studies"] = state.get("studies", 0) + 1
 
 
-def _own_kcs(action: Data, multi_kc: str) -> list[str]:
+def own_kcs(action: Data, multi_kc: str) -> list[str]:
     kcs: list[str] = action["kcs"]
     return ["~~".join(kcs)] if multi_kc == "combine" and kcs else kcs
 
 
 def place_in_step(student: Data, action: Data, multi_kc: str) -> tuple[int, list[str]]:
     """The number and the KCs of the action's step."""
-    own = _own_kcs(action, multi_kc)
+    own = own_kcs(action, multi_kc)
     started = (student["n_actions"], own)
     if action["grain"] != "step":
         name, seen = _step_name(action), [action["attempt"], action["outcome"]]

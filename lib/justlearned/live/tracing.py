@@ -11,6 +11,10 @@ def as_belief(saved: Sequence[float]) -> Belief:
     return saved[0], saved[1], saved[2]
 
 
+def p_correct(p_known: float, guess: float, slip: float) -> float:
+    return p_known * (1 - slip) + (1 - p_known) * guess
+
+
 def trace_step(
     before: Sequence[float], step: dict[str, Any], student_prior: float, reading: str
 ) -> Belief:

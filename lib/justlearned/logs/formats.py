@@ -219,6 +219,7 @@ FORMATS = (
     *(ASSISTMENTS_2012, ASSISTMENTS_2009, ASSISTMENTS_2015, ASSISTMENTS_2017),
 )
 """In the order in which a header is tried against them."""
+STUDENT_NAMES = [name for it in FORMATS for name in split(it.columns["student_id"])]
 _KNOWN = {key(name) for it in FORMATS for names in it.columns.values() for name in split(names)}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from justlearned.errors import JustLearnedError
 from justlearned.logs.files.head import Head, whole_file
-from justlearned.logs.formats import FORMATS, split
+from justlearned.logs.formats import STUDENT_NAMES
 from justlearned.logs.header import Header
 from justlearned.logs.missing_scores import missing_codes
 from justlearned.logs.values import numbers
@@ -16,7 +16,6 @@ from justlearned.settings.input import InputSettings
 Codes = Collection[str | float] | str | float | None
 ByStudent = dict[str, float | None]
 """None where the cell is empty, or holds a code for no score."""
-_STUDENT_NAMES = [name for format in FORMATS for name in split(format.columns["student_id"])]
 
 
 class ScoreColumns(NamedTuple):
@@ -91,7 +90,7 @@ class _ScoreFile:
 
     def student_column(self, given: str | None, students: Container[str]) -> int:
         """By a name that logs have for it, or else as the one that holds the run's `students`."""
-        usual = [self._settings.columns.get("student_id", ""), *_STUDENT_NAMES]
+        usual = [self._settings.columns.get("student_id", ""), *STUDENT_NAMES]
         if name := given or next(filter(self._header.find, usual), None):
             return self.position(name)
         n_known = [

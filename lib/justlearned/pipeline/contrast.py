@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from justlearned.adjusted.problems import FALSE_DISCOVERY_RATE
-from justlearned.contrasts.rows import FEWEST_STUDENTS
+from justlearned.contrasts.rows import FEWEST_STUDENTS, TITLES
 from justlearned.errors import JustLearnedError
 from justlearned.pipeline.job import continue_job
 from justlearned.pipeline.method import BYTES_OF_A_NARROW_ROW
@@ -24,15 +24,6 @@ from justlearned.tables.results import Results
 from justlearned.text import counted, printable
 
 _SHOWN = 20
-_TITLES = {
-    "learn_rate": ("Chance of learning at a step", 3),
-    "practice": ("Steps a curve", 2),
-    "moments_of_learning": ("Moments of learning a curve", 3),
-    "percent_mastered": ("Percent of curves mastered", 1),
-    "practice_to_mastery": ("Steps to mastery, if reached", 2),
-    "percent_correct": ("Percent correct", 1),
-}
-"""With the decimals to show."""
 
 
 def contrast(spark: SparkSession, place: Destination, by: str, reference: str | None) -> Results:
@@ -83,7 +74,7 @@ def _named(rows: DataFrame, factor: Factor, run_id: str) -> DataFrame:
 def _lines(factor: Factor, rows: Rows) -> Iterator[str]:
     reference = printable(factor.levels[0], 26)
     yield f"{printable(factor.name)}: {counted(len(factor.levels), 'level')}, against {reference}."
-    for measure, (title, decimals) in _TITLES.items():
+    for measure, (title, decimals) in TITLES.items():
         own = sorted((it for it in rows if it["measure"] == measure), key=lambda it: it["level"])
         if own:
             yield f"{title:<30}{'students':>9}{'value':>9}  {'difference (95% interval)':<30}q"

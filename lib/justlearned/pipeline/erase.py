@@ -138,4 +138,4 @@ def _summaries(job: Job, previous: Results, tables: dict[str, DataFrame]) -> dic
     job.engine.require_room(workspace.n_rows * method.BYTES_OF_A_NARROW_ROW)
     model = load_model(previous)
     anew = method.conclude(job, tables["steps"], tables["curves"], model, workspace).tables
-    return {name: anew[name] for name in ("kc_summary", "problem_summary")}
+    return {name: anew[name] for name in ("kc_summary", "problem_summary", "fixes")}

@@ -1,5 +1,6 @@
 """The few lines with which a run ends."""
 
+from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 
@@ -8,6 +9,7 @@ from pyspark.sql import DataFrame
 from justlearned.features.catalog import all_features
 from justlearned.model import Model
 from justlearned.pipeline.method import Analysis
+from justlearned.stages.curves.fixes import KINDS
 from justlearned.stages.curves.learning import NEEDS_REFIT, learning_lines
 from justlearned.tables.detector import overall_figures
 
@@ -49,7 +51,11 @@ def _findings(analysis: Analysis, is_new: bool) -> list[str]:
         return [NEEDS_REFIT]
     if "kc_summary" not in analysis.tables:
         return []
-    return learning_lines(analysis.tables["kc_summary"], analysis.tables["problem_summary"])
+    lines = learning_lines(analysis.tables["kc_summary"], analysis.tables["problem_summary"])
+    if kinds := Counter(kind for (kind,) in analysis.tables["fixes"].select("kind").collect()):
+        listed = ", ".join(f"{kinds[kind]:,} {kind}" for kind in KINDS if kinds[kind])
+        lines.append(f"Things to fix, in the table fixes: {listed}.")
+    return lines
 
 
 def _steps(counts: dict[str, int]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The report's charts. Each takes `Findings` and returns a `Chart`, or raises `NothingToDraw`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,10 +19,37 @@ from justlearned.report.drawing import (
     literal,
 )
 from justlearned.report.findings import Findings
-from justlearned.report.wording import MODELS
+from justlearned.report.wording import FEW_STUDENTS, LEARNING_CURVE_READING, MODELS
 
 MOST_NAMED_KCS = 40
 _NO_CURVES = "No curve is long enough to have a spikiness (see curves.min_opportunities)."
+
+
+def learning_curve(findings: Findings, kc: str) -> Chart:
+    """One KC's share correct by opportunity, with intervals, counts and BKT's prediction."""
+    points = findings.learning_curve_of(kc)
+    _require(not points.empty, "That KC has no steps. Name it as in `kc_summary`.")
+    chart = Chart("Learning curve", LEARNING_CURVE_READING, height=4.0)
+    grid = chart.add_gridspec(2, 1, height_ratios=(4, 1))
+    axes, counts = (
+        chart.panel("", "Correct", grid[0]),
+        chart.panel("Opportunity", "Students", grid[1]),
+    )
+    at, fills = points["opportunity"], np.where(points["n"] < FEW_STUDENTS, "white", BLUE)
+    axes.fill_between(at, points["low"], points["high"], color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(at, points["observed"], color=BLUE, label="observed")
+    axes.scatter(
+        at, points["observed"], s=20, color=fills, edgecolors=BLUE, zorder=3, clip_on=False
+    )
+    axes.plot(at, points["fitted"], "--", color=ORANGE, label="BKT's prediction")
+    axes.set(ylim=(0, 1))
+    axes.set_title(f"KC: {literal(kc, 48)}", loc="left", fontsize=9.5, color=INK)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    counts.bar(at, points["n"], color=GREY)
+    counts.sharex(axes)
+    counts.xaxis.set_major_locator(MaxNLocator(integer=True))
+    chart.key(2)
+    return chart
 
 
 def model_quality(findings: Findings) -> Chart:
@@ -77,8 +106,8 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
     chart = Chart(
         "A spiky curve and a flat one (the paper's Figure\xa03)",
         "Height is the chance of learning at that opportunity, judged with few or no later "
-        "answers. A peak need not be the moment of learning, nor a sign that it was sudden. Both "
-        "curves are picked, not typical.",
+        "answers. A peak need not be the moment of learning, nor a sign that it was sudden. The "
+        "answers are along the top. Both curves are picked, not typical.",
         height=4.2,
     )
     for place, name in enumerate(("spiky", "gradual"), 1):
@@ -87,11 +116,13 @@ def spiky_and_gradual(findings: Findings, student_ids: bool = False) -> Chart:
         axes = chart.panel("Opportunity" if place == 2 else "", "P(J)", 2, 1, place)
         axes.fill_between(steps["opportunity"], steps[source], color=BLUE, alpha=0.12)
         axes.plot(steps["opportunity"], steps[source], "o-", color=BLUE, ms=4, clip_on=False)
+        _mark_answers(axes, steps, 0.94, labelled=place == 1)
         spikiness = steps[source].max() / steps[source].mean()
         _name_curve(axes, findings, steps, student_ids, f"Spikiness {spikiness:.1f}. ")
     top = max(axes.get_ylim()[1] for axes in chart.axes)
     for axes in chart.axes:
-        axes.set_ylim(0, top)
+        axes.set_ylim(0, 1.2 * top)
+    chart.key(2)
     return chart
 
 
@@ -117,9 +148,7 @@ def one_student(
         height=4.2,
     )
     axes = chart.panel("Opportunity", "Probability")
-    for correct, marker, colour, label in ((1, "o", GREEN, "right"), (0, "x", INK, "not right")):
-        at = steps.loc[steps["correct"] == correct, "opportunity"]
-        axes.plot(at, np.full(len(at), 1.09), marker, color=colour, label=label, ms=5)
+    _mark_answers(axes, steps, 0.95)
     lines = {
         "p_known_after": ("knowledge", GREY, "--"),
         "p_j_label": ("P(J) label", ORANGE, "s-"),
@@ -224,6 +253,15 @@ def spikiness_control(findings: Findings) -> Chart:
     if x.std() > 1e-9:
         axes.axline((0, 0), slope=(x * y).sum() / (x * x).sum(), color=ORANGE)
     return chart
+
+
+def _mark_answers(axes: Axes, steps: pd.DataFrame, height: float, labelled: bool = True) -> None:
+    for correct, marker, colour, label in ((1, "o", GREEN, "right"), (0, "x", INK, "not right")):
+        at = steps.loc[steps["correct"] == correct, "opportunity"]
+        style: dict[str, Any] = {"color": colour, "label": label if labelled else None, "ms": 5}
+        axes.plot(
+            at, np.full(len(at), height), marker, transform=axes.get_xaxis_transform(), **style
+        )
 
 
 def _name_curve(

@@ -29,7 +29,7 @@ class Chart(Figure):
         super().__init__(figsize=(WIDTH, height), layout="constrained")
         self.heading, self.reading = heading, reading
 
-    def panel(self, x: str, y: str, *place: int, grid: Any = "y") -> Axes:
+    def panel(self, x: str, y: str, *place: Any, grid: Any = "y") -> Axes:
         axes: Axes = self.add_subplot(*(place or (1, 1, 1)))
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(GREY)

@@ -1,6 +1,7 @@
 """Every table of a destination."""
 
 from justlearned.tables import adjusted, contrasts, curves, detector, knowledge, logs
+from justlearned.tables.fixes import FIXES
 from justlearned.tables.steps import STEPS
 
 LOG_TABLES = (logs.TRANSACTIONS, logs.REJECTED_ROWS, logs.INPUT_FILES)
@@ -10,6 +11,7 @@ SCORE_TABLES = (
     curves.KC_SUMMARY,
     curves.STUDENT_SUMMARY,
     curves.PROBLEM_SUMMARY,
+    FIXES,
 )
 SMALL_MODEL_TABLES = (
     knowledge.KC_PARAMS,

@@ -38,6 +38,11 @@ CURVES = Table(
         ),
         Field("mastered", "boolean", "Whether mastery was reached, and holds at the end."),
         Field("practice_after_mastery", "int", "Opportunities after `mastered_at`, if any."),
+        Field(
+            "wheel_spinning",
+            "boolean",
+            "No three right in a row in the first ten opportunities. Null while it is too early.",
+        ),
         Field("status", "string", "knew_it, learned, not_yet or unclear."),
         Field(
             "moment_of_learning",
@@ -67,6 +72,9 @@ _SUMMARY = (
     Field("percent_learned", "double", "The share of its curves whose status is learned."),
     Field("percent_knew_it", "double", "The share whose status is knew_it."),
     Field("percent_not_yet", "double", "The share whose status is not_yet."),
+    Field(
+        "percent_wheel_spinning", "double", "The share of all its curves that are wheel-spinning."
+    ),
     Field("p_learned", "double", "The mean `p_learned`, which counts unsure curves too."),
 )
 
@@ -121,6 +129,14 @@ PROBLEM_SUMMARY = Table(
         Field("n_steps", "bigint", "Its rows in `steps`."),
         Field("percent_correct", "double", "The share of those that are correct, from 0 to 100."),
         Field("difficulty", "double", "BKT's expected share correct less the actual, KC-centred."),
+        Field(
+            "discrimination",
+            "double",
+            "The slope of its answers on `p_correct_adjusted`: 1 if abler students do as much "
+            "better as predicted, and 0 if they miss it as often as weak ones.",
+        ),
+        Field("discrimination_low", "double", "The low end of its 95% interval."),
+        Field("discrimination_high", "double", "The high end."),
         Field("n_compared", "bigint", "The students who did it, and went on with the KC."),
         Field(
             "effect",

@@ -3,6 +3,7 @@
 from pyspark.sql import DataFrame
 
 from justlearned.model import Model
+from justlearned.stages.curves.fixes import find_fixes
 from justlearned.stages.curves.measures import measure_curves
 from justlearned.stages.curves.problems import summarise_problems
 from justlearned.stages.curves.summaries import spikiness_metrics, summarise_kcs, summarise_students
@@ -25,9 +26,11 @@ def with_spikiness(curves: DataFrame, model: Model[DataFrame]) -> Model[DataFram
 def summarise(
     steps: DataFrame, curves: DataFrame, verdicts: DataFrame, workspace: Workspace
 ) -> dict[str, DataFrame]:
-    kcs = summarise_kcs(curves).join(verdicts, "kc", "left")
+    kcs = workspace.materialize("kcs", summarise_kcs(curves).join(verdicts, "kc", "left"))
+    problems = workspace.materialize("problems", summarise_problems(steps, workspace))
     return {
-        "kc_summary": workspace.materialize("kcs", kcs),
+        "kc_summary": kcs,
         "student_summary": summarise_students(curves),
-        "problem_summary": workspace.materialize("problems", summarise_problems(steps, workspace)),
+        "problem_summary": problems,
+        "fixes": find_fixes(curves, kcs, problems),
     }

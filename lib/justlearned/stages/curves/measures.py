@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 
 from justlearned.kernels.arrays import Floats, Indices
 from justlearned.kernels.shapes import MEASURES, SHAPES, ShapeRules, measure_shapes
+from justlearned.kernels.wheel_spinning import curves_spinning
 from justlearned.logs.columns import encoded, joint_codes
 from justlearned.settings.curves import CurveSettings
 from justlearned.stages.arrow import floats, rows_of
@@ -48,6 +49,7 @@ def measure_bucket(steps: pa.Table, settings: CurveSettings, scored_by: str) -> 
         "scored_by": pa.repeat(scored_by, len(first)),
         **_shapes(values["point"], bounds, settings),
         **mastery,
+        "wheel_spinning": pa.array(curves_spinning(values["correct"], bounds), pa.bool_()),
         **status_of(values, bounds, mastery["mastered"]),
     }
     return rows_of(CURVES, columns)

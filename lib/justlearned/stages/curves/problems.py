@@ -23,7 +23,16 @@ def summarise_problems(steps: DataFrame, workspace: Workspace) -> DataFrame:
         F.expr(f"ceil(count(*) / {STRATUM_ROWS}) AS n_strata"), F.expr("count(problem) AS n_named")
     )
     narrow = steps.join(F.broadcast(kcs.where("n_named > 0")), "kc", "inner").selectExpr(
-        *("kc", "problem", CURVE, ITEM, "step_number", "correct", "p_correct"),
+        *(
+            "kc",
+            "problem",
+            CURVE,
+            ITEM,
+            "step_number",
+            "correct",
+            "p_correct",
+            "p_correct_adjusted",
+        ),
         "coalesce(ability_elsewhere, 0) AS ability",
         "pmod(xxhash64(student_id), n_strata) AS stratum",
     )

@@ -23,6 +23,7 @@ _AGGREGATES = (
     "100 * avg(int(mastered)) AS percent_mastered",
     "avg(practice_after_mastery) AS practice_after_mastery",
     *(f"100 * avg(int(status = '{s}')) AS percent_{s}" for s in STATUSES),
+    "100 * count_if(wheel_spinning) / count(*) AS percent_wheel_spinning",
     "avg(p_learned) AS p_learned",
 )
 _ROUNDING = 1e-12
