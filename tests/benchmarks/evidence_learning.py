@@ -30,7 +30,7 @@ from adjusted_runs import (
 )
 from justlearned.engines.embedded.session import embedded_session
 from justlearned.settings.spark import SparkSettings
-from justlearned.stages.curves.fixes import KINDS, broken_problems
+from justlearned.stages.curves.fixes import broken_problems, urgency
 
 SEED = int(os.environ.get("SEED", 2000))
 COURSES = {
@@ -132,10 +132,7 @@ def fixes(folder):
 
     def listed(steps):
         broken = broken_problems(spark.createDataFrame(problems_of(steps)))
-        return [
-            it["problem"]
-            for it in sorted(broken, key=lambda it: (KINDS.index(it["kind"]), -it["n_steps"]))
-        ]
+        return [it["problem"] for it in sorted(broken, key=urgency)]
 
     worlds = {
         f"{order}, {n}": (n, {"course": True, "order": order})

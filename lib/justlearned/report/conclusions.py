@@ -72,11 +72,10 @@ def _kcs(found: Findings) -> Iterator[str]:
         yield f"For {n_kcs:,} of those learned, the log cannot tell sudden from gradual."
     if n_kcs := counts.get("cannot_tell", 0):
         why = found.verdicts[found.verdicts["verdict"] == "cannot_tell"].iloc[0]
-        which = "" if why["count"] == n_kcs else f" For {why['count']:,} of them:"
-        yield (
-            f"For {n_kcs:,} it cannot tell whether there was learning.{which} "
-            + why["verdict_reason"]
-        )
+        reason = why["verdict_reason"]
+        if why["count"] < n_kcs:
+            reason = f"For {why['count']:,} of them, {reason[0].lower()}{reason[1:]}"
+        yield f"For {n_kcs:,} it cannot tell whether there was learning. {reason}"
 
 
 def _fixes(found: Findings) -> Iterator[str]:
@@ -120,7 +119,7 @@ def _limits(found: Findings) -> Iterator[str]:
     if not found.problem_totals["named"]:
         yield "The log names no problems, so easier problems later on would look like learning."
     if (n_shuffled := controls.get("kcs_with_learning_shuffled")) is None:
-        yield "The command validate would check these findings against shuffled steps."
+        yield "These findings have not been checked on shuffled steps, as “validate” would do."
     else:
         yield (
             "Shuffling each student's steps destroys any learning, so whatever is found then is a "
@@ -131,7 +130,9 @@ def _limits(found: Findings) -> Iterator[str]:
 
 
 def _share(share: float, low: float, high: float) -> str:
-    return f"{share:.0%}" + ("" if pd.isna(low) else f" ({max(low, 0):.0%} to {min(high, 1):.0%})")
+    style = ".1%" if 0 < share < 0.05 else ".0%"
+    ends = "" if pd.isna(low) else f" ({max(low, 0):{style}} to {min(high, 1):{style}})"
+    return f"{share:{style}}{ends}"
 
 
 def _named(kcs: pd.DataFrame, n_kcs: int) -> str:

@@ -164,7 +164,11 @@ def _weights(findings: Findings) -> dict[str, dict[str, float]]:
 
 
 def _number(value: float | None, style: str = ",.0f") -> str:
-    return "\N{EN DASH}" if value is None or pd.isna(value) else format(value, style)
+    return (
+        "\N{EN DASH}"
+        if value is None or pd.isna(value)
+        else format(value, style.replace("+", "+z"))
+    )
 
 
 def _data(value: object) -> Markup:

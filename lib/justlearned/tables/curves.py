@@ -73,7 +73,9 @@ _SUMMARY = (
     Field("percent_knew_it", "double", "The share whose status is knew_it."),
     Field("percent_not_yet", "double", "The share whose status is not_yet."),
     Field(
-        "percent_wheel_spinning", "double", "The share of all its curves that are wheel-spinning."
+        "percent_wheel_spinning",
+        "double",
+        "The share of all its curves that are wheel-spinning. Null if none has ten steps.",
     ),
     Field("p_learned", "double", "The mean `p_learned`, which counts unsure curves too."),
 )

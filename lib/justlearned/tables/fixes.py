@@ -7,7 +7,11 @@ FIXES = Table(
     "thing to fix",
     ("rank",),
     (
-        Field("rank", "int", "From 1: by `kind`, in the order below, and then by steps at stake."),
+        Field(
+            "rank",
+            "int",
+            "From 1, by `kind` as below. Then problems go by `high`, and KCs by steps.",
+        ),
         Field(
             "kind",
             "string",

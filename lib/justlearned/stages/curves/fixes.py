@@ -47,9 +47,15 @@ def find_fixes(curves: DataFrame, kc_summary: DataFrame, problem_summary: DataFr
     rows = broken_problems(problem_summary)
     for kc in _passing(kc_summary.join(counts, "kc", "inner"), _ON_KCS):
         rows += [kc | _about_a_kc(kc, kind) for kind in _ON_KCS if kc[kind]]
-    rows.sort(key=lambda it: (KINDS.index(it["kind"]), -it["n_steps"], it["kc"], it.get("problem")))
+    rows.sort(key=urgency)
     ranked = (row | {"rank": rank} for rank, row in enumerate(rows, 1))
     return frame_of(curves.sparkSession, FIXES, ranked).coalesce(1)
+
+
+def urgency(fix: Row) -> tuple[int, float, str, str | None]:
+    """Sorts the surest problems first, and the KCs with the most steps at stake."""
+    within_kind = fix["high"] if "problem" in fix else -fix["n_steps"]
+    return KINDS.index(fix["kind"]), within_kind, fix["kc"], fix.get("problem")
 
 
 def broken_problems(problem_summary: DataFrame) -> list[Row]:
@@ -75,8 +81,8 @@ def _about_a_problem(row: Row) -> Iterator[Row]:
         yield row | _fix(
             "able_students_miss",
             slope,
-            "Where their other work predicts 10 points more, students score {:+.0f} "
-            "({:+.0f} to {:+.0f}).".format(*(10 * it for it in slope)),
+            "For every 10 points by which abler students should lead here, they lead by {:z.0f} "
+            "({:z.0f} to {:z.0f}).".format(*(10 * it for it in slope)),
         )
     elif right[2] < _SURELY_RARE:
         yield row | _fix("rarely_right", right, f"{_in_words(right)} of first answers are right.")
@@ -86,7 +92,7 @@ def _about_a_kc(kc: Row, kind: str) -> Row:
     n_students = kc["n_students"]
     if kind == "no_learning":
         rise = [kc["rise"], kc["rise_low"], kc["rise_high"]]
-        points = "{:+.0f} points ({:+.0f} to {:+.0f})".format(*rise)
+        points = "{:+z.0f} points ({:+z.0f} to {:+z.0f})".format(*rise)
         return _fix(
             kind,
             rise,

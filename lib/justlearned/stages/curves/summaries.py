@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from scipy.special import fdtrc
 
+from justlearned.kernels.wheel_spinning import OPENING
 from justlearned.stages.curves.status import STATUSES
 
 _RELATED = {
@@ -23,7 +24,8 @@ _AGGREGATES = (
     "100 * avg(int(mastered)) AS percent_mastered",
     "avg(practice_after_mastery) AS practice_after_mastery",
     *(f"100 * avg(int(status = '{s}')) AS percent_{s}" for s in STATUSES),
-    "100 * count_if(wheel_spinning) / count(*) AS percent_wheel_spinning",
+    f"100 * sum(if(n_opportunities >= {OPENING}, int(wheel_spinning), null)) / count(*) "
+    "AS percent_wheel_spinning",
     "avg(p_learned) AS p_learned",
 )
 _ROUNDING = 1e-12
