@@ -6,6 +6,8 @@ from pyspark.sql import functions as F
 
 from justlearned.tables.results import Results
 
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+"""For the browser that opens their report."""
 AWKWARD = {
     "Add fractions": "</script><b>",
     "Multiply fractions": "$x^2$",

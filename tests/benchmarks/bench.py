@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -26,6 +27,7 @@ from timed_logs import KCS, REAL, SEED, repeated, simulated
 
 import justlearned
 from adjusted_runs import CURVE, assist09_steps, fitted, simulated_steps
+from awkward_results import QUIET
 from clusters import standalone_cluster, submit_command
 from stored import read
 
@@ -267,25 +269,29 @@ def executors(folder):
 
 def live(folder):
     log = simulated(folder, "live.csv", 100_000, "plain", longest_student=20_000)
-    _, out = run("run", log.path)
-    rows = pd.read_csv(log.path, dtype=str, keep_default_na=False).to_dict("records")
-    detector = justlearned.LiveDetector.load(out)
-    detector.observe(rows[0] | {"student_id": "warming up"})
-
-    def speed(part):
-        started = time.perf_counter()
-        for row in part:
-            detector.observe(row)
-        return f"{len(part) / (time.perf_counter() - started):,.0f}"
-
-    longest = [row for row in rows if row["student_id"] == rows[0]["student_id"]]
-    first, _, last = speed(longest[:3000]), speed(longest[3000:-3000]), speed(longest[-3000:])
-    print(f"* live actions a second: {speed(rows[len(longest) :])} (target: at least 10,000)")
-    print(f"* one student's first and last 3,000 of {len(longest):,}: {first} and {last}")
-    print(f"* a usual student's state: {len(detector.save(rows[-1]['student_id'])):,} bytes")
+    for label, env in (("0.1.0", release_in(folder)), ("now", None)):
+        out = folder / label
+        measure("run", sys.executable, "-m", "justlearned", "run", log.path, "--out", out, env=env)
+        measure(label, sys.executable, HERE / "live_rate.py", log.path, out, env=env, show=True)
 
 
-SECTIONS = (fit, adjusted, released, peer, commands, research, skew, live)
+def report(folder):
+    """How long the largest table of KCs takes to open in Chromium."""
+    log = simulated(folder, "many.txt", 600_000, kcs=1600)
+    command("report", "report", run("run", log.path)[1], "--html", folder / "report.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        for width in (1280, 390):
+            page, started = (
+                browser.new_page(viewport={"width": width, "height": 800}),
+                time.perf_counter(),
+            )
+            page.goto((folder / "report.html").as_uri())
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+            print(f"* opens at {width} px in {time.perf_counter() - started:.1f} s (target: 2)")
+
+
+SECTIONS = (fit, adjusted, released, peer, commands, research, skew, live, report)
 SECTIONS += (reading, small, medium, narrow, large, real, executors)
 
 if __name__ == "__main__":

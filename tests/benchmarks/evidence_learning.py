@@ -127,12 +127,12 @@ def problems(folder):
 
 
 def fixes(folder):
-    """Clean logs whose list of broken problems is empty, and wrong keys that then come first."""
+    """Of 30 clean logs: lists that are empty, or have able_students_miss; wrong keys on top."""
     spark = embedded_session(SparkSettings())
 
     def listed(steps):
         broken = broken_problems(spark.createDataFrame(problems_of(steps)))
-        return [it["problem"] for it in sorted(broken, key=urgency)]
+        return [(it["kind"], it["problem"]) for it in sorted(broken, key=urgency)]
 
     worlds = {
         f"{order}, {n}": (n, {"course": True, "order": order})
@@ -140,12 +140,14 @@ def fixes(folder):
         for n in (100, 500)
     }
     for name, (students, world) in (worlds | {"usual, 300": (300, {})}).items():
-        n_empty = n_first = 0
+        n_empty = n_missed = n_first = 0
         for steps in logs(folder, 30, students, world):
-            n_empty += not listed(steps)
+            kinds = {kind for kind, _ in listed(steps)}
+            n_empty += not kinds
+            n_missed += "able_students_miss" in kinds
             flipped = steps["correct"].where(steps["problem"] != "P1-3", 1 - steps["correct"])
-            n_first += listed(steps.assign(correct=flipped))[:1] == ["P1-3"]
-        row(name, f"{n_empty} of 30", f"{n_first} of 30")
+            n_first += [it for _, it in listed(steps.assign(correct=flipped))][:1] == ["P1-3"]
+        row(name, n_empty, n_missed, n_first)
 
 
 if __name__ == "__main__":

@@ -108,6 +108,16 @@ def test_rejected_rows_file_names_filters_and_classes_keep_no_id(spark, tmp_path
     assert not traces(out, "annika")
 
 
+def test_a_contrast_that_quotes_them_goes_and_others_stay(plain_run, tmp_path):
+    out = shutil.copytree(plain_run, tmp_path / "out")
+    halves = "student_id < 'Stu_000045'"
+    for by in (halves, f"{halves} AND student_id != '{CHILD}'"):
+        justlearned.contrast(out, by)
+    justlearned.erase(out, CHILD)
+    assert not traces(out, CHILD)
+    assert set(read(out, "contrasts")["by"]) == {halves}
+
+
 def test_the_last_student_can_go(plain_log, plain_run, tmp_path):
     log = saved(plain_log.query("student_id == @CHILD"), tmp_path / "log.csv")
     justlearned.run(log, tmp_path / "out", model=plain_run)

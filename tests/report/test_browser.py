@@ -8,12 +8,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import justlearned
-from awkward_results import AWKWARD, CLASS, PROBLEM, STUDENT, Altered, with_awkward_names
+from awkward_results import AWKWARD, CLASS, PROBLEM, QUIET, STUDENT, Altered, with_awkward_names
 from justlearned.report import write_report
 from stored import figures, read, saved
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 MARKS = {1: "\N{BLACK CIRCLE}", 0: "\N{MULTIPLICATION SIGN}"}
 A4_WIDTH = 703
 """In CSS pixels, within the margins."""

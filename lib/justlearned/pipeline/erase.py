@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -97,6 +98,9 @@ def _is_theirs(table: str, ids: list[str]) -> Column:
     if table == "class_params":  # the class column may have been the student
         is_named = F.col("class").isin(ids) | F.col("previous_class").isin(ids)
         return is_named & (F.col("parameter") != STUDENT_PRIOR)
+    if "by" in TABLES[table].names:  # a contrast's SQL may quote them
+        quoted = (f"{mark}{each}{mark}" for each in ids for mark in "'\"")
+        return F.col("by").rlike("|".join(map(re.escape, quoted)))
     if table == "rejected_rows":
         is_unsure = F.col("student_id").isNull() | F.col("reason").isin(UNSURE_OF_STUDENT)
         cells = F.split(F.trim("text"), f' *[{SEPARATORS}"] *')
@@ -117,14 +121,15 @@ def _scrubbed(run: dict[str, Any], ids: list[str], own_files: set[str]) -> dict[
     """A row of `runs`, without the ids that file names and a row filter have brought into it."""
     any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     settings = json.loads(run["settings"])
+    unquote = partial(re.compile(f"""(['"])({any_id})\\1""").sub, f"'{_GONE}'")
     if where := settings["input"].get("where"):
-        settings["input"]["where"] = re.sub(f"""(['"])({any_id})\\1""", f"'{_GONE}'", where)
+        settings["input"]["where"] = unquote(where)
     as_a_word = re.compile(rf"(?<![^\W_])({any_id})(?![^\W_])")
     return run | {
         "settings": json.dumps(settings, ensure_ascii=False, separators=(",", ":")),
         "inputs": [_GONE if name in own_files else name for name in run["inputs"]],
         "summary": [
-            as_a_word.sub(_GONE, line) if line.startswith(PASSED_OVER) else line
+            as_a_word.sub(_GONE, line) if line.startswith(PASSED_OVER) else unquote(line)
             for line in run["summary"]
         ],
     }

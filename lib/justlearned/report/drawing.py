@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from justlearned.errors import JustLearnedError
@@ -51,7 +52,10 @@ class Chart(Figure):
         style: Any = {"svg.fonttype": "none", "svg.hashsalt": "justlearned"}
         with rc_context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            self.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
+            dpi = self.dpi  # `savefig` would restore it, but would draw everything twice
+            canvas: Any = FigureCanvasSVG(self)
+            canvas.print_svg(picture, metadata={"Date": None, "Creator": None})
+            self.dpi = dpi
         return picture.getvalue()
 
     def _repr_png_(self) -> bytes:

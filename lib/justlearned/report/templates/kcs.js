@@ -98,6 +98,8 @@ function searchKcs(heading) {
 if (kcRows.length) {
   const heading = byId("kc-heading").textContent;
   byId("search").addEventListener("input", () => searchKcs(heading));
+  const box = byId("kc-table").parentElement;
+  box.addEventListener("scroll", () => box.scrollTop > box.scrollHeight / 2 && byId("kc-table").classList.add("whole"));
   kcRows.forEach((row, place) => data.kcs[place].curve.length && row.cells[2].append(sparkline(data.kcs[place].curve)));
   document.addEventListener("click", ({ target }) => {
     const link = target.closest("[data-kc]");
