@@ -1,7 +1,7 @@
 """Reads one row of a plain log at a time, with the reader's own parsers and rules."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -18,6 +18,7 @@ from justlearned.logs.kc_map import load_kc_map
 from justlearned.logs.layout import recognise
 from justlearned.logs.reader import IDENTIFYING, Reader
 from justlearned.logs.reasons import ONLY_IF_GRADED, Reason
+from justlearned.logs.rules import Rule
 from justlearned.logs.values import times
 from justlearned.logs.values.names import tidy
 from justlearned.logs.values.parsers import ABOUT_THE_OUTCOME, Parser
@@ -65,6 +66,11 @@ class RowReader:
         return Reader(recognise("the row", header.names, settings), settings, kc_map=self._kc_map)
 
 
+def _remembered(rule: Rule, reads: list[str]) -> Rule:
+    """It takes its values in the order of `reads`."""
+    return lru_cache(1024)(lambda *values: rule(**dict(zip(reads, values, strict=True))))
+
+
 class _OneHeader:
     """Reads the rows that have these keys."""
 
@@ -76,6 +82,8 @@ class _OneHeader:
             (name, itemgetter(*columns[name]), self._remembering(parser))
             for name, parser in reader.parsers.items()
         ]
+        self._rules = [(name, _remembered(*it), it[1]) for name, it in reader.rules.items()]
+        self._shifts = lru_cache(1024)(partial(times.shifts, zone=None, settings=self._settings))
         self._copied = [name for name in reader.fields if name in reader.parsers]
         self._kept = {name: names[at[0]] for name, at in reader.kept.items()}
         self._conditions = {name: names[at] for name, at in reader.conditions.items()}
@@ -96,8 +104,8 @@ class _OneHeader:
                 faults.append((value, cell))
                 values[name] = None
         out = _EMPTY | {name: values[name] for name in self._copied}
-        for name, (rule, reads) in self._reader.rules.items():
-            out[name] = rule(**{each: values[each] for each in reads})
+        for name, rule, reads in self._rules:
+            out[name] = rule(*map(values.get, reads))
             values.setdefault(name, out[name])
         for reason, cell in faults:
             if out["outcome"] or reason not in ONLY_IF_GRADED:
@@ -122,8 +130,7 @@ class _OneHeader:
         out["grain"] = self._grain
         if time:
             clock, offset = time
-            quarter_hour = clock // times.QUARTER_HOUR
-            to_time, to_school = times.shifts(quarter_hour, offset, None, self._settings)
+            to_time, to_school = self._shifts(clock // times.QUARTER_HOUR, offset)
             out["time"] = (clock + to_time * 1_000_000) / 1e6
             out["school_clock"] = None if to_school is None else clock // 1_000_000 + to_school
         if order:
