@@ -33,6 +33,7 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", each.replace(" ", "-")) for each in headings]
 
 
+@pytest.mark.slow
 def test_the_walk_through_runs(spark, shared, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "statistics.txt.gz").symlink_to(

@@ -87,7 +87,9 @@ def test_q_values_equal_scipys(p_values):
     np.testing.assert_allclose(q_values[tested], stats.false_discovery_control(p_values[tested]))
 
 
-@pytest.mark.parametrize(("design", "stops"), [("between", True), ("within", False)])
+@pytest.mark.parametrize(
+    ("design", "stops"), [("between", True), pytest.param("within", False, marks=pytest.mark.slow)]
+)
 def test_a_planted_effect_is_found_at_its_true_size(tmp_path, design, stops):
     world = {"course": True, "experiment": design, "mastery_stopping": stops}
     found = contrasts_of(*analysed(experiment(tmp_path, 900, 3, treatment_effect=0.8, **world)))

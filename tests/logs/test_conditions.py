@@ -34,6 +34,7 @@ def test_each_factor_gets_a_column_whichever_pair_it_is_in(spark, tmp_path, head
     assert set(column(rows_of(spark, log, conditions=False), "kept")) == {None}
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 @pytest.mark.slow_on_spark
 def test_a_factor_may_first_appear_late_or_in_an_update(spark, plain_log, tmp_path):

@@ -108,6 +108,7 @@ def test_rejected_rows_file_names_filters_and_classes_keep_no_id(spark, tmp_path
     assert not traces(out, "annika")
 
 
+@pytest.mark.slow
 def test_a_contrast_that_quotes_them_goes_and_others_stay(plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "out")
     halves = "student_id < 'Stu_000045'"

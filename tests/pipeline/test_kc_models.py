@@ -55,7 +55,7 @@ def test_the_figures_are_those_of_fitting_and_predicting_by_hand(spark, tmp_path
     assert ranks.set_index("kc_model").loc["kc", "log_loss"] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("has_own", [True, False])
+@pytest.mark.parametrize("has_own", [False, *slow(True)])
 def test_maps_are_ranked_beside_the_logs_own_kcs_or_without_any(spark, tmp_path, has_own):
     justlearned.simulate(tmp_path / "log.csv", 20, kcs=4)
     log = pd.read_csv(tmp_path / "log.csv")

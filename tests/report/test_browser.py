@@ -129,7 +129,7 @@ def test_a_kc_opens_into_its_curve_moments_answers_and_problems(page, out):
         "#detail figure:has-text('Student '):has-text('P(J)') > svg"
     ).all_text_contents()
     assert len(drawn) == 4
-    assert {"".join(filter(MARKS.values().__contains__, text)) for text in drawn} <= real
+    assert {"".join(filter([*MARKS.values()].__contains__, text)) for text in drawn} <= real
     picture = ElementTree.parse(downloaded(page, "#detail figure .tool")).getroot()
     assert (picture.tag, picture[0].text) == ("{http://www.w3.org/2000/svg}svg", "</script><b>")
     page.keyboard.press("Escape")

@@ -18,6 +18,7 @@ from justlearned.report.page import render
 from justlearned.settings import layered
 from justlearned.tables.catalog import TABLES
 from justlearned.tables.frames import frame_of
+from marks import slow
 from stored import read, saved
 
 
@@ -155,7 +156,7 @@ def test_a_report_for_one_class_names_no_other_student(demo_run, findings, tmp_p
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("limit", ["roster.MOST_CURVES", "page.MOST_BYTES"])
+@pytest.mark.parametrize("limit", ["roster.MOST_CURVES", *slow("page.MOST_BYTES")])
 def test_a_grid_too_large_gives_way_to_advice(findings, monkeypatch, limit):
     monkeypatch.setattr(f"justlearned.report.{limit}", 100)
     page = render(findings, student_ids=True)

@@ -52,7 +52,7 @@ def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
                 "mastered": True,
                 "p_learned": 0.87,
             },
-            **{"p_known_from_start": 0.05, "p_never_learned": 0.08},
+            **{"p_known_from_start": 0.05, "p_never_learned": 0.08, "wheel_spinning": False},
         }
     )
     lone = curves["ann", "b"]
@@ -70,7 +70,7 @@ def test_curves_and_summaries_match_a_case_worked_by_hand(steps):
                 "percent_not_yet": 0,
                 "p_learned": 0.87 / 2,
             },
-            **{"percent_mastered": 50, "practice_after_mastery": 2},
+            **{"percent_mastered": 50, "practice_after_mastery": 2, "percent_wheel_spinning": None},
         }
     )
     kc = by_key(summarise_kcs(measured), "kc")[("a",)]

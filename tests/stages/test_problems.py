@@ -9,7 +9,9 @@ COLUMNS = ["student_id", "kc", "problem", "step", "step_number", "correct", "abi
 
 
 def in_spark(spark, steps):
-    return spark.createDataFrame(traced(steps)[COLUMNS].assign(p_correct=0.5))
+    return spark.createDataFrame(
+        traced(steps)[[*COLUMNS, "p_correct_adjusted"]].assign(p_correct=0.5)
+    )
 
 
 def test_a_planted_problem_is_found_in_a_kc_that_is_split(spark, tmp_path, monkeypatch):
