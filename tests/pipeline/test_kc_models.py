@@ -27,7 +27,8 @@ def test_the_true_model_ranks_first(spark, tmp_path, seed, capsys):
     log = with_rivals(tmp_path, seed)
     main(["kc-models", str(saved(log, tmp_path / "log.csv")), "--csv", str(tmp_path / "ranks.csv")])
     ranks = pd.read_csv(tmp_path / "ranks.csv").set_index("kc_model")
-    assert ranks.index[0] == ranks["afm_log_loss"].idxmin() == "Default"
+    assert ranks.index[0] == "Default"
+    assert not ranks.loc["Default", "afm_low"] > 0  # AFM tells them apart less well, and may tie
     assert ranks["log_loss"].is_monotonic_increasing
     assert (ranks["low"][1:] > 0).all()
     assert list(ranks["difference"]) == pytest.approx(

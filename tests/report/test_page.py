@@ -142,6 +142,8 @@ def test_the_filter_is_shown_but_no_id_in_it_or_in_a_files_name(demo_run, chosen
     assert ("log.txt" in page) == ("where" in chosen)
 
 
+@pytest.mark.on_both
+@pytest.mark.slow_on_spark
 def test_a_report_for_one_class_names_no_other_student(demo_run, findings, tmp_path):
     page = render(findings, student_ids=True, only="Class=Class 2")
     named = set(re.findall(r"Stu_\d+", page + "".join(chart_texts(page))))
