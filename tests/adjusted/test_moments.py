@@ -78,6 +78,7 @@ def test_a_kc_too_large_for_a_worker_is_fitted_on_a_sample(tmp_path, monkeypatch
     assert 0.98 < whole.corr(sampled) < 1 - 1e-6
 
 
+@pytest.mark.slow
 def test_it_predicts_held_out_students_of_a_real_log(shared):
     steps = assist09_steps(shared)
     folds = [steps["student"] % 6 == fold for fold in range(6)]

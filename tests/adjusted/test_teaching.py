@@ -33,6 +33,7 @@ def test_nor_do_a_few_problems_that_every_student_repeats(tmp_path, n_problems):
     assert sum(log["stands_out"].any() for log in found) <= 1
 
 
+@pytest.mark.slow
 def test_a_planted_effect_is_found_at_its_size(tmp_path):
     planted = pd.concat(logs(tmp_path, 8, 2000, effective_problem=0.3)).query("problem == 'P1-1'")
     assert planted["stands_out"].sum() >= 7
