@@ -11,7 +11,7 @@ from stored import traces
 @pytest.mark.parametrize(
     ("key", "n_nights"),
     [
-        ("clock", 8),
+        ("clock", 14),
         pytest.param("clock", 365, marks=pytest.mark.slow),
         *(pytest.param(key, 60, marks=pytest.mark.slow) for key in ("id", "order", "none")),
     ],
