@@ -7,7 +7,7 @@ from scipy import special
 from justlearned.adjusted.practice import FEWEST_STUDENTS, Practice, practice_by
 from justlearned.adjusted.teaching import Evidence, count_students, weigh_problems
 from justlearned.kernels.arrays import Floats, Indices
-from justlearned.kernels.clusters import benjamini_hochberg
+from justlearned.kernels.clusters import USUAL_Z, benjamini_hochberg
 from justlearned.logs.columns import joint_codes
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -59,7 +59,7 @@ def _discrimination(sums: pd.DataFrame) -> dict[str, "pd.Series[float]"]:
     """A student's repeats of a problem are given no more weight than one answer."""
     spread = sums["spread"].where((sums["n_students"] >= FEWEST_STUDENTS) & (sums["spread"] > 1e-9))
     slope = sums["covariance"] / spread
-    margin = 1.96 * np.sqrt(sums["noise"] * sums["n_steps"] / sums["n_students"]) / spread
+    margin = USUAL_Z * np.sqrt(sums["noise"] * sums["n_steps"] / sums["n_students"]) / spread
     return {
         "discrimination": slope,
         "discrimination_low": slope - margin,

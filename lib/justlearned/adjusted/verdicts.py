@@ -16,12 +16,12 @@ from justlearned.adjusted.priors import standalone_prior
 from justlearned.kernels.adjusted.climbs import LONGEST_CURVE
 from justlearned.kernels.adjusted.jumps import predict_curves
 from justlearned.kernels.adjusted.model import GRADUAL, STREAKS, SUDDEN, TREND
+from justlearned.kernels.clusters import USUAL_Z
 
 LEARNING_VERDICTS = ("sudden", "gradual", "shape_unclear")
 
 LEARNING_Z = 3.0
 """Stricter than the usual 1.96, as a log has many KCs: 1 flat KC in 700 passes by chance."""
-USUAL_Z = 1.96
 NEGLIGIBLE_RISE = 5.0
 """In percentage points."""
 MANY_LEARNED = 0.15

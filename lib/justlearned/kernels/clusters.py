@@ -7,6 +7,9 @@ from scipy import sparse, special
 
 from justlearned.kernels.arrays import Floats, Indices
 
+USUAL_Z = 1.96
+"""The standard errors on each side of a 95% interval."""
+
 
 def means_by_level(
     student: Indices, level: Indices, totals: Floats, weights: Floats, n_levels: int
@@ -48,7 +51,7 @@ def mean_with_interval(totals: Floats, weights: Floats) -> tuple[float, float, f
 
 def share_interval(share: Any, n_students: Any) -> tuple[Any, Any]:
     """Wilson's 95% interval, which holds near 0 and 1. For numbers or for arrays of them."""
-    pull = 1.96**2 / n_students
+    pull = USUAL_Z**2 / n_students
     centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
 

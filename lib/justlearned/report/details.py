@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import functions as F
 
-from justlearned.report.findings import LEARNING_CURVE_POINTS, Findings, local
+from justlearned.report.findings import LEARNING_CURVE_POINTS, Findings, as_lists, local
 from justlearned.text import printable
 
 EXAMPLES_A_KC, EXAMPLE_STEPS = 4, 25
@@ -88,10 +88,7 @@ def problems(findings: Findings) -> ByKc:
 
 
 def _by_kc(rows: pd.DataFrame, columns: list[str], decimals: int = 0) -> ByKc:
-    values = rows[columns].round(decimals).astype(object)
     found: ByKc = defaultdict(list)
-    for kc, row in zip(
-        rows["key"], values.mask(values.isna(), None).to_numpy().tolist(), strict=True
-    ):
+    for kc, row in zip(rows["key"], as_lists(rows[columns].round(decimals)), strict=True):
         found[kc].append(row)
     return found

@@ -194,9 +194,9 @@ class Findings:
     @cached_property
     def problems(self) -> list[dict[str, Any]]:
         """The problems that stand out most surely."""
-        notable = self.table("problem_summary").where("stands_out")
+        notable = self.keyed("problem_summary").where("stands_out")
         surest = notable.orderBy("p_value", "kc", "problem").limit(MOST_PROBLEMS)
-        return [row.asDict() for row in surest.withColumn("key", F.xxhash64("kc")).collect()]
+        return [row.asDict() for row in surest.collect()]
 
     @cached_property
     def statuses(self) -> pd.DataFrame:
@@ -216,7 +216,7 @@ class Findings:
     @cached_property
     def fixes(self) -> pd.DataFrame:
         """The table `fixes`, with `key` for its KC."""
-        return local(self.table("fixes").withColumn("key", F.xxhash64("kc"))).sort_values("rank")
+        return local(self.keyed("fixes")).sort_values("rank")
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
@@ -230,9 +230,13 @@ class Findings:
         )
         return local(surest.limit(MOST_CONTRASTS)).sort_values(["by", "measure", "level"])
 
+    def keyed(self, table: str) -> DataFrame:
+        """The table, with a `key` that stands for its `kc`."""
+        return self.table(table).withColumn("key", F.xxhash64("kc"))
+
     def of_listed_kcs(self, table: str) -> DataFrame:
         """The table's rows for `kcs`, with their `key`."""
-        keyed = self.table(table).withColumn("key", F.xxhash64("kc"))
+        keyed = self.keyed(table)
         if len(self.kcs) < MOST_KCS:
             return keyed
         keys = self.results.spark.createDataFrame(pa.table({"key": self.kcs["key"]}))
@@ -272,6 +276,12 @@ def _learning_curves(steps: DataFrame, *by: str) -> pd.DataFrame:
 
 def _is_curve(student_id: str, kc: str) -> Column:
     return (F.col("student_id") == student_id) & (F.col("kc") == kc)
+
+
+def as_lists(rows: pd.DataFrame) -> list[list[Any]]:
+    """For JSON, which has no NaN."""
+    values = rows.astype(object)
+    return list(values.mask(values.isna(), None).to_numpy().tolist())
 
 
 def local(frame: DataFrame) -> pd.DataFrame:

@@ -81,7 +81,7 @@ def render(
         student_ids=student_ids,
         only=only,
         roster=roster,
-        limits={"contrasts": MOST_CONTRASTS},
+        most_contrasts=MOST_CONTRASTS,
         as_written=lambda sql: sql if student_ids else privacy.without_ids(sql, settings.input),
         wording=wording,
         measures=TITLES,

@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from justlearned.errors import JustLearnedError
 from justlearned.logs.header import listed
 from justlearned.logs.where import steps_column
-from justlearned.report.findings import Findings, local
+from justlearned.report.findings import Findings, as_lists, local
+from justlearned.stages.knowledge.fitting import answers_as_text
 from justlearned.tables.frames import quoted
 from justlearned.text import printable, set_option
 
@@ -19,18 +20,19 @@ SHOWN_ANSWERS, LATEST_ANSWERS = 100, 10
 LONGEST_ID = 100
 
 _CURVE = ["student_id", "kc"]
-_STUCK = "wheel_spinning AND NOT mastered AND coalesce(status, '') NOT IN ('learned', 'knew_it')"
-_ANSWERS = (
-    "array_join(transform(sort_array(collect_list(opportunity * 2 + correct)), "
-    "it -> cast(it % 2 AS string)), '') AS answers"
+_OF_A_CELL = (
+    *("status", "moment_of_learning", "p_moment"),
+    *("wheel_spinning", "n_opportunities", "answers"),
 )
+_STUCK = "wheel_spinning AND NOT mastered AND coalesce(status, '') NOT IN ('learned', 'knew_it')"
+_ANSWERS = answers_as_text("sort_array(collect_list(opportunity * 2 + correct))")
 
 
 class Roster:
     def __init__(self, findings: Findings, only: str | None = None) -> None:
         """`only`, as in `Class=7B`, keeps the students who have a step with that value."""
         self._findings, self.columns = findings, findings.results.run.kept
-        self._curves = findings.table("curves").withColumn("key", F.xxhash64("kc"))
+        self._curves = findings.keyed("curves")
         if only:
             self._curves = self._curves.join(self._students_with(only), "student_id", "semi")
 
@@ -64,30 +66,14 @@ class Roster:
         )
         student, students = pd.factorize(curves["student_id"])
         kcs = curves.groupby(["key", "kc"]).size().sort_values(ascending=False, kind="stable").index
-        shown = [
-            "status",
-            "moment_of_learning",
-            "p_moment",
-            "wheel_spinning",
-            "n_opportunities",
-            "answers",
-        ]
-        cells = curves[shown].round(2).astype(object)
-        places = zip(
-            student.tolist(),
-            kcs.get_level_values("key").get_indexer(pd.Index(curves["key"])).tolist(),
-            strict=True,
-        )
+        shown = curves[list(_OF_A_CELL)].round(2)
+        shown.insert(0, "student", student)
+        shown.insert(1, "kc", kcs.get_level_values("key").get_indexer(pd.Index(curves["key"])))
         names = self._findings.kc_names
         return {
             "students": [printable(name, LONGEST_ID) for name in students],
             "kcs": [printable(names.get(key, kc), LONGEST_ID) for key, kc in kcs],
-            "curves": [
-                [*at, *row]
-                for at, row in zip(
-                    places, cells.mask(cells.isna(), None).to_numpy().tolist(), strict=True
-                )
-            ],
+            "curves": as_lists(shown),
             "filters": [it for name in self.columns if (it := self._filter(own, name, curves))],
         }
 

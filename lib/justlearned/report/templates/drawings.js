@@ -103,9 +103,9 @@ function answersChart(title, answers, moment, chances = null, n = answers.length
 
 function sparkline(points) {
   const enough = points.filter(([n]) => n >= Math.min(5, points[0][0]));
-  const path = (column) => [enough[0], ...enough].map((point, at) => `${Math.max(at, 1) * 5},${30 - 30 * point[column]}`);
+  const path = [enough[0], ...enough].map(([, observed], at) => `${Math.max(at, 1) * 5},${30 - 30 * observed}`);
   const look = { viewBox: "0 -3 105 36", class: "spark", role: "img", "aria-label": "Share correct by step" };
-  return svg("svg", look, svg("path", { d: "M0 0H105M0 30H105" }), svg("polyline", { points: path(1).join(" ") }));
+  return svg("svg", look, svg("path", { d: "M0 0H105M0 30H105" }), svg("polyline", { points: path.join(" ") }));
 }
 
 function figure(heading, drawing, reading) {

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from justlearned.adjusted.practice import FEWEST_STUDENTS
-from justlearned.kernels.clusters import share_interval
+from justlearned.kernels.clusters import USUAL_Z, share_interval
 from justlearned.tables.fixes import FIXES
 from justlearned.tables.frames import frame_of, rows_in
 
@@ -105,7 +105,7 @@ def _about_a_kc(kc: Row, kind: str) -> Row:
     if kind == "already_known":
         share = _percentage(kc["n_knew_it"] / n_students, n_students)
         return _fix(kind, share, f"{_in_words(share)} of students knew it from the start.")
-    mean, margin = kc["n_wasted"] / n_students, 1.96 * kc["sd_wasted"] / n_students**0.5
+    mean, margin = kc["n_wasted"] / n_students, USUAL_Z * kc["sd_wasted"] / n_students**0.5
     wasted = [mean, max(mean - margin, 0), mean + margin]
     steps = "{:.0f} steps ({:.0f} to {:.0f})".format(*wasted)
     share_wasted = f"{kc['n_wasted'] / kc['n_steps']:.0%} of its practice"

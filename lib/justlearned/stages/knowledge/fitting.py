@@ -60,14 +60,18 @@ def count_sequences(
     gathered = narrow.groupBy("student_id", "kc", *by).agg(
         F.expr(f"sort_array(collect_list({item})) AS steps")
     )
-    answer = "it.answer" if lists else "it"
     sequences = gathered.selectExpr(
         "kc",
         *by,
-        f"array_join(transform(steps, it -> cast({answer} & 1 AS string)), '') AS answers",
+        answers_as_text("steps", "it.answer" if lists else "it"),
         *(f"transform(steps, it -> it.{name}) AS {as_list}" for name, as_list in lists.items()),
     )
     return workspace.materialize("sequences", sequences.groupBy(*sequences.columns).count())
+
+
+def answers_as_text(steps: str, answer: str = "it") -> str:
+    """SQL for `answers`, such as "0110". Each of the sorted `steps` is 2 * its place + correct."""
+    return f"array_join(transform({steps}, it -> cast({answer} & 1 AS string)), '') AS answers"
 
 
 def count_openings(sequences: DataFrame) -> pd.DataFrame:
