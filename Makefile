@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 IN_PARALLEL := --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-all test-platforms lint docs dist bench
+.PHONY: demo test test-embedded test-spark test-all test-platforms lint docs dist bench
 
 demo: $(INSTALLED)
 	@mkdir -p demo
@@ -12,9 +12,14 @@ demo: $(INSTALLED)
 	$(BIN)/justlearned contrast demo/results --by condition
 	$(BIN)/justlearned report demo/results --html demo/report.html --student-ids
 
-# pyspark cannot hold both engines at once. Without Java, the second process skips its tests.
-test: lint
+# pyspark cannot hold both engines at once, so each has a process. `make -j test` runs them together.
+test: lint test-embedded test-spark
+
+test-embedded: $(INSTALLED)
 	$(BIN)/pytest $(IN_PARALLEL)
+
+# Without Java, these are skipped.
+test-spark: $(INSTALLED)
 	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not (slow or slow_on_spark)"
 
 test-all: lint

@@ -23,7 +23,7 @@ from justlearned.adjusted import fitting
 from marks import slow
 
 
-@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("order", [*slow(*ORDERS[:2]), ORDERS[2]])
 def test_moments_are_found_in_any_order_of_problems(tmp_path, order):
     found = against_truth(simulated_steps(tmp_path, 1000, 1, course=True, order=order))
     assert 0.88 < found["found"] < 1.1
@@ -33,7 +33,7 @@ def test_moments_are_found_in_any_order_of_problems(tmp_path, order):
     assert found["auc"] > found["bkt_auc"] + 0.02
 
 
-@pytest.mark.parametrize("seed", [0, 1, *slow(*range(2, 20))])
+@pytest.mark.parametrize("seed", [0, *slow(*range(1, 20))])
 def test_easier_problems_are_not_taken_for_learning(tmp_path, seed):
     world = {"course": True, "order": "hard_to_easy", "learning": False}
     found = against_truth(simulated_steps(tmp_path, 1000, seed, **world))

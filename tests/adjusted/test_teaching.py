@@ -26,7 +26,7 @@ def test_difficulty_order_and_stopping_make_no_problem_stand_out(tmp_path, world
     assert abs(every["effect"].corr(every["difficulty"])) < 0.2
 
 
-@pytest.mark.parametrize("n_problems", [2, 3])
+@pytest.mark.parametrize("n_problems", [2, *slow(3)])
 def test_nor_do_a_few_problems_that_every_student_repeats(tmp_path, n_problems):
     world = {"course": False, "kcs": 1, "steps_per_student": 12, "scaffold_share": 0}
     found = logs(tmp_path, 6, 3000, problems_per_kc=n_problems, difficulty_sd=1, **world)

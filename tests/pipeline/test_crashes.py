@@ -22,8 +22,8 @@ def logs(plain_log, plain_run, tmp_path_factory):
     return [plain_run.parent / "log.csv", saved(more, tmp_path_factory.mktemp("more") / "more.csv")]
 
 
-def a_month_after(results, folder):
-    set_back(shutil.copytree(results, folder), days=31)
+def copy_aged(results, folder, days=31):
+    set_back(shutil.copytree(results, folder), days=days)
     return folder
 
 
@@ -38,9 +38,16 @@ def assert_heals(command, logs, killed, before, unbroken):
 
 
 @pytest.mark.on_both
-def test_a_kill_before_the_last_commit_loses_nothing(logs, plain_run, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "days",
+    [
+        pytest.param(0, marks=pytest.mark.needs_spark),
+        pytest.param(31, marks=pytest.mark.slow_on_spark),
+    ],
+)
+def test_a_kill_before_the_last_commit_loses_nothing(logs, plain_run, tmp_path, monkeypatch, days):
     """A copy of the destination at that moment stands for the kill."""
-    unbroken, killed = a_month_after(plain_run, tmp_path / "unbroken"), tmp_path / "killed"
+    unbroken, killed = copy_aged(plain_run, tmp_path / "unbroken", days), tmp_path / "killed"
     write_run = publishing.write_run
     with monkeypatch.context() as patch:
         patch.setattr(
@@ -48,17 +55,17 @@ def test_a_kill_before_the_last_commit_loses_nothing(logs, plain_run, tmp_path, 
         )
         justlearned.update(logs, unbroken)
     assert len(read(killed, "steps")) > len(read(plain_run, "steps"))
-    set_back(killed, days=31)  # and nobody looked for another month
+    set_back(killed, days=days)  # and nobody looked for as long again
     assert_heals("update", logs, killed, plain_run, unbroken)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "update"])
 def test_a_real_kill_at_any_stage_or_commit_loses_nothing(command, logs, plain_run, tmp_path):
-    unbroken = a_month_after(plain_run, tmp_path / "unbroken")
+    unbroken = copy_aged(plain_run, tmp_path / "unbroken")
     getattr(justlearned, command)(logs, unbroken)
     for moment in count():
-        out = a_month_after(plain_run, tmp_path / str(moment))
+        out = copy_aged(plain_run, tmp_path / str(moment))
         line = [sys.executable, KILLED_AT, str(moment), command, *logs, "--out", out]
         ended = subprocess.run(line, start_new_session=True, capture_output=True)
         if ended.returncode != -signal.SIGKILL:

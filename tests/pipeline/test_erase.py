@@ -119,6 +119,7 @@ def test_a_contrast_that_quotes_them_goes_and_others_stay(plain_run, tmp_path):
     assert set(read(out, "contrasts")["by"]) == {halves}
 
 
+@pytest.mark.slow
 def test_the_last_student_can_go(plain_log, plain_run, tmp_path):
     log = saved(plain_log.query("student_id == @CHILD"), tmp_path / "log.csv")
     justlearned.run(log, tmp_path / "out", model=plain_run)

@@ -58,6 +58,7 @@ def test_a_later_version_replaces_a_row_and_rows_that_it_lacks_are_kept(night):
     assert answers(night.out) == {("s", "k"): "01011"}
 
 
+@pytest.mark.slow
 def test_a_run_of_the_folder_gives_what_the_nights_gave(night, tmp_path):
     night(TIMED, timed("000"), "log.csv")
     night(TIMED, timed("0101"), "log (1).csv")  # later, though its name comes first
@@ -94,6 +95,7 @@ def test_an_id_outlasts_a_change_of_kc_or_time(night):
     assert answers(night.out) == {("s", "k"): "110", ("s", "other"): "0"}
 
 
+@pytest.mark.slow
 def test_a_new_column_doubles_nothing(night):
     night(TIMED, timed("001"))
     rows = [f"{row},answer,id{at}" for at, row in enumerate(timed("00110"))]
@@ -118,7 +120,7 @@ def test_the_parts_of_one_write_are_one_export(spark, tmp_path):
     assert counted(justlearned.run(tmp_path / "log", tmp_path / "out", settings).run) == [4, 0, 0]
 
 
-@pytest.mark.parametrize("cut", [1, 9, 28, *slow(3, 6, 26)])
+@pytest.mark.parametrize("cut", [9, *slow(1, 3, 6, 26, 28)])
 @pytest.mark.parametrize("name", ["log.csv", *slow("again.csv")])
 def test_a_line_cut_anywhere_leaves_nothing_behind(night, cut, name):
     header = "correct,time,problem,student_id,kc"
@@ -176,7 +178,7 @@ DOUBTS = {
 }
 
 
-@pytest.mark.parametrize("doubt", DOUBTS)
+@pytest.mark.parametrize("doubt", [*list(DOUBTS)[:2], *slow(*list(DOUBTS)[2:])])
 def test_a_doubtful_overlap_is_refused_with_a_choice_that_works(night, doubt):
     header, first, second = DOUBTS[doubt]
     night(header, first)
@@ -229,6 +231,7 @@ def test_rejected_rows_are_stored_once_and_can_be_retried(night, header, rows):
     assert ["what" in text for text in read(night.out, "rejected_rows")["text"]] == [True]
 
 
+@pytest.mark.slow
 def test_a_retry_undoes_no_correction(night):
     night(TIMED, timed([*"0" * 30, "meh"]))
     night(TIMED, timed("1"))
@@ -246,6 +249,7 @@ def test_a_run_takes_grown_files_but_discards_no_row(night):
         justlearned.run(night.landing, night.out)
 
 
+@pytest.mark.slow
 def test_a_run_discards_no_row_of_an_earlier_version_of_a_table(spark, tmp_path):
     from deltalake import write_deltalake
 

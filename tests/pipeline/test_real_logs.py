@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import justlearned
+from marks import slow
 from stored import figures, read
 
 COLUMNS = Path(__file__).parents[2] / "conf/columns"
-slow = pytest.mark.slow
 
 
 def run(shared, tmp_path, pattern, kc_model=None, columns=None):
@@ -21,16 +21,17 @@ def run(shared, tmp_path, pattern, kc_model=None, columns=None):
     return len(steps), steps["student_id"].nunique(), steps["kc"].nunique(), steps["correct"].sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "kc_model", "counts"),
     [
-        pytest.param("datashop/geometry*", "Textbook", (5104, 59, 12, 3836), marks=slow),
-        pytest.param("datashop/tones*", "Default", (8161, 9, 7, 7131), marks=slow),
-        pytest.param("datashop/statistics*", "Cluster", (55122, 478, 36, 30045), marks=slow),
-        pytest.param("kdd/*", None, (15007, 11, 184, 11437), marks=slow),
-        pytest.param("assistments/*two_skills*", None, (10791, 902, 2, 8029), marks=slow),
-        pytest.param("assistments/*fifteen*", None, (1548, 15, 74, 1035), marks=slow),
-        pytest.param("assistments/*collapsed*", None, (925, 76, 3, 745), marks=slow),
+        ("datashop/geometry*", "Textbook", (5104, 59, 12, 3836)),
+        ("datashop/tones*", "Default", (8161, 9, 7, 7131)),
+        ("datashop/statistics*", "Cluster", (55122, 478, 36, 30045)),
+        ("kdd/*", None, (15007, 11, 184, 11437)),
+        ("assistments/*two_skills*", None, (10791, 902, 2, 8029)),
+        ("assistments/*fifteen*", None, (1548, 15, 74, 1035)),
+        ("assistments/*collapsed*", None, (925, 76, 3, 745)),
     ],
 )
 def test_a_real_log_runs_and_the_detector_does_no_harm(
@@ -42,10 +43,11 @@ def test_a_real_log_runs_and_the_detector_does_no_harm(
     assert figures(tmp_path, "enhanced")["r_minus_bkt_only_high"] > -most_harm
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "columns", "counts", "least_gain"),
     [
-        pytest.param("plain/assist09_*", "assist09", (278336, 3114, 149, 183303), 0.11, marks=slow),
+        ("plain/assist09_*", "assist09", (278336, 3114, 149, 183303), 0.11),
         ("plain/assist17_*", "assist17_actions", (75731, 493, 89, 35030), 0.13),
     ],
 )
@@ -58,7 +60,7 @@ def test_the_enhanced_detector_far_outdoes_the_papers(
     assert enhanced["r"] ** 2 >= 2 * figures(tmp_path, "paper")["r"] ** 2
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=slow)])
+@pytest.mark.parametrize("seed", [0, *slow(1)])
 def test_there_is_no_gain_where_bkt_is_the_whole_truth(spark, tmp_path, seed):
     # Mastery stopping would be a real signal: it decides which steps have labels.
     world = {"exact_bkt": True, "mastery_stopping": False, "multi_kc_share": 0}

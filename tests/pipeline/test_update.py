@@ -126,6 +126,7 @@ def test_a_growing_log_with_no_identity_is_not_counted_twice(spark, tmp_path):
 
 
 @pytest.mark.needs_spark
+@pytest.mark.slow
 def test_a_table_that_differs_in_any_value_or_in_its_only_order_is_new(spark):
     def digest(rows, columns):
         frame = spark.sql(f"VALUES {rows} AS log(student_id, kc, correct, {columns})").coalesce(1)

@@ -74,6 +74,7 @@ def test_discrimination_is_the_slope_within_items(demo_run):
     assert found["discrimination"].item() == pytest.approx(slope)
 
 
+@pytest.mark.slow
 def test_a_kc_that_all_knew_and_one_practised_too_long_are_listed(spark, tmp_path):
     rng = np.random.default_rng(0)
     student, place = np.indices((60, 20)).reshape(2, -1)

@@ -26,7 +26,9 @@ def test_a_second_writer_fails_until_the_first_is_done(spark, place):
 
 
 @pytest.mark.on_both
-@pytest.mark.parametrize("in_catalog", [False, pytest.param(True, marks=pytest.mark.needs_spark)])
+@pytest.mark.parametrize(
+    "in_catalog", [False, pytest.param(True, marks=[pytest.mark.needs_spark, pytest.mark.slow])]
+)
 def test_of_rivals_that_start_together_exactly_one_wins(spark, place, tmp_path, in_catalog):
     if in_catalog:
         spark.sql(f"CREATE SCHEMA rivals LOCATION '{tmp_path}'")
