@@ -15,10 +15,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from justlearned.engines.engine import DeltaTable, Engine
+from justlearned.engines.spark.session import ON_ONE_MACHINE
 from justlearned.engines.spark.tables import CatalogTable, PathTable
 from justlearned.kernels.arrays import Floats
 from justlearned.kernels.moments import Moments
 from justlearned.kernels.ridge import solve_directly
+
+SMALL_PARTITIONS = {
+    "spark.sql.adaptive.coalescePartitions.initialPartitionNum": "1000",
+    "spark.sql.adaptive.advisoryPartitionSizeInBytes": "16m",  # compressed; merged up to this
+}
 
 
 class SparkEngine(Engine):
@@ -77,8 +83,23 @@ class SparkEngine(Engine):
 
     def stream(self, frame: DataFrame) -> Iterator[pa.Table]:
         """Spark streams only Python rows, which is slow, so each of ours holds an Arrow batch."""
-        for (packed,) in frame.mapInArrow(_packed, "batch binary").toLocalIterator():
+        with self._small_partitions():
+            rows = frame.mapInArrow(_packed, "batch binary").toLocalIterator(
+                prefetchPartitions=True
+            )
+        for (packed,) in rows:
             yield pa.ipc.open_stream(packed).read_all()
+
+    @contextmanager
+    def _small_partitions(self) -> Iterator[None]:
+        """The driver takes a whole partition at once, and a local session sorts into very few."""
+        with ExitStack() as changed:
+            with suppress(PySparkException):  # serverless Spark may refuse to show a setting
+                if self.spark.conf.get(ON_ONE_MACHINE, None):
+                    for setting, value in SMALL_PARTITIONS.items():
+                        self.spark.conf.set(setting, value)
+                        changed.callback(self.spark.conf.unset, setting)
+            yield
 
     def solve(self, moments: Moments, with_intercept: bool) -> tuple[Floats, float]:
         """MLlib's fit to a few rows that have exactly the moments of all the rows."""

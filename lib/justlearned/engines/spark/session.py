@@ -1,5 +1,6 @@
 """Finds the Spark session to use, or starts a quiet local one."""
 
+import atexit
 import os
 import re
 import shutil
@@ -68,6 +69,9 @@ _JVM_OPTIONS_ON_LINUX = (
     "-XX:+UseTransparentHugePages",
     "-Djdk.lang.Process.launchMechanism=VFORK",  # Hadoop starts a chmod for each file it writes
 )
+
+ON_ONE_MACHINE = "spark.justlearned.onOneMachine"
+"""A setting that marks a local session that we started, and may therefore change."""
 
 _JAVA = "Java 17 or 21 (or 25, from Spark 4.2)"
 _OTHER_JAVA = f"for Spark: install {_JAVA}, and set JAVA_HOME to it."
@@ -146,10 +150,25 @@ def _local(settings: SparkSettings) -> dict[str, str]:
 
 
 def _on_one_machine(cores: int) -> dict[str, str]:
-    return {
+    return (_private_sockets() if sys.platform == "linux" else {}) | {
+        ON_ONE_MACHINE: "true",
         "spark.sql.shuffle.partitions": str(2 * cores),
         "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM compiles no larger method
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(cores),
+    }
+
+
+def _private_sockets() -> dict[str, str]:
+    """Over TCP, the JVM and a Python worker can wait on each other for ever once both send a lot.
+
+    Unix sockets take no password, so their folder is the user's alone. Its path must be short.
+    Spark 4.0 ignores these settings.
+    """
+    folder = tempfile.mkdtemp(prefix="justlearned-", dir="/tmp")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return {
+        "spark.python.unix.domain.socket.enabled": "true",
+        "spark.python.unix.domain.socket.dir": folder,
     }
 
 
