@@ -94,7 +94,7 @@ def fitted(steps):
     """The model, and its items by their hashes."""
     items = steps.groupby("item")["correct"].agg(item_steps="size", item_correct="sum")
     kcs = steps.groupby("kc")["correct"].agg(["size", "sum"]).astype(float)
-    counts = fitting.KcCounts(kcs.index, *kcs.to_numpy().T)
+    counts = fitting.KcCounts(list(kcs.index), *kcs.to_numpy().T)
     measured = fitting.steps_to_fit(steps.join(items, "item"), counts)
     pooled = fitting.fit_pooled(measured[measured["is_pooled"]], counts)
     rows, eases = fitting.fit_kcs(measured, counts, pooled)
@@ -142,14 +142,13 @@ def problems_of(steps):
 
 
 def shuffled(steps, seed):
-    """Each curve's steps fold_assignment anew among the places that they held."""
+    """Each curve's steps dealt anew among the places that they held."""
     places = steps.sort_values(KEY, ignore_index=True)
-    fold_assignment = steps.sample(frac=1, random_state=seed).sort_values(
-        CURVE, kind="stable", ignore_index=True
-    )
+    dealt = steps.sample(frac=1, random_state=seed)
+    dealt = dealt.sort_values(CURVE, kind="stable", ignore_index=True)
     # The KCs of one step no longer share an answer, so each becomes a step of its own.
     number = places.groupby(["step_number", "kc"]).ngroup()
-    return fold_assignment.assign(opportunity=places["opportunity"], step_number=number)
+    return dealt.assign(opportunity=places["opportunity"], step_number=number)
 
 
 def auc(scores, is_positive):

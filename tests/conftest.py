@@ -3,8 +3,10 @@ import shutil
 import signal
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
+from pyspark.cloudpickle import CloudPickler
 
 from justlearned.settings.spark import SparkSettings
 
@@ -42,6 +44,20 @@ def spark(request):
         return spark_session(SparkSettings(memory="3g", cores=2))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _send_no_index_to_a_task():
+    """Sail's threads share what a UDF captures, and two first lookups at once break an Index."""
+    reduce = CloudPickler.reducer_override
+
+    def refuse_an_index(pickler, value):
+        assert not isinstance(value, pd.Index), "capture an array, and build the Index in the task"
+        return reduce(pickler, value)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CloudPickler, "reducer_override", refuse_an_index)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _stay_on_the_engine(request, monkeypatch):
     if request.config.getoption("engine") == "spark":
@@ -73,8 +89,6 @@ def demo_run(spark, tmp_path_factory):
 @pytest.fixture(scope="session")
 def plain_log(tmp_path_factory):
     """A small simulated log with one row per action, as text."""
-    import pandas as pd
-
     import justlearned
 
     path = tmp_path_factory.mktemp("plain") / "log.csv"

@@ -37,7 +37,7 @@ LEARNING_COST = 4.0
 class KcCounts:
     """The whole log's counts. Elsewhere a KC goes by `kc_number`, its place here."""
 
-    kcs: pd.Index
+    kcs: list[str]
     n_steps: Floats
     n_correct: Floats
 
@@ -62,7 +62,7 @@ class Pooled:
 
 def steps_to_fit(steps: pd.DataFrame, counts: KcCounts) -> pd.DataFrame:
     """Of some whole students' steps, those that the fits read, with their ability."""
-    kc = counts.kcs.get_indexer(pd.Index(steps["kc"]))
+    kc = pd.Index(counts.kcs).get_indexer(pd.Index(steps["kc"]))
     _, ability = measure_ability(steps, counts.shares[kc])
     curve = steps["curve"].to_numpy()
     is_pooled = in_sample(curve, POOLED_STEPS / counts.n_steps.sum())

@@ -83,4 +83,4 @@ def _kc_counts(items: DataFrame) -> KcCounts:
     sums = items.groupBy("kc").agg(*(F.sum(n).alias(n) for n in ("item_steps", "item_correct")))
     kcs = sums.toArrow().sort_by("kc").to_pandas()
     n_steps, n_correct = (kcs[name].to_numpy(float) for name in ("item_steps", "item_correct"))
-    return KcCounts(pd.Index(kcs["kc"]), n_steps, n_correct)
+    return KcCounts(list(kcs["kc"]), n_steps, n_correct)

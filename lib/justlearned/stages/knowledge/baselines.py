@@ -23,12 +23,12 @@ def predict_baseline(steps: DataFrame, model: str, n_folds: int, workspace: Work
         .sort_by([(it, "ascending") for it in ("student", "step_number", "kc")])
         .to_pandas()
     )
-    numbers, kcs = pd.factorize(training["kc"])
+    numbers, kcs = pd.factorize(training["kc"].to_numpy())
     design = design_of(training.assign(kc_number=numbers), model, len(kcs))
     weights = fit_without_each_fold(design, model, training["fold"].to_numpy(), n_folds)
 
     def predict(bucket: pd.DataFrame) -> pd.DataFrame:
-        numbered = bucket.assign(kc_number=kcs.get_indexer(pd.Index(bucket["kc"])))
+        numbered = bucket.assign(kc_number=pd.Index(kcs).get_indexer(pd.Index(bucket["kc"])))
         own = design_of(numbered, model, len(kcs))
         p_correct = predict_by_fold(own, weights, bucket["fold"].to_numpy())
         return bucket[["correct", "cluster"]].assign(p_correct=p_correct)
