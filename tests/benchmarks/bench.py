@@ -152,7 +152,7 @@ def real(folder):
 
 
 def adjusted(folder):
-    """What the adjusted model's fit and the verdicts cost."""
+    """What the adjusted model's fit costs. Every run prints its share of the stages."""
     logs = {"simulated": simulated_steps(folder, 800, SEED, kcs=KCS, steps_per_student=400)}
     if REAL.is_dir():
         logs["ASSISTments 2009"] = assist09_steps(REAL.parents[1])
@@ -160,17 +160,6 @@ def adjusted(folder):
         fits = (partial(justlearned.fit_bkt, steps[[*CURVE, "correct"]]), partial(fitted, steps))
         plain, ours = (min(timeit.repeat(fit, number=1, repeat=5)) for fit in fits)
         print(f"* adjusted fit / fit_bkt, {name}: {ours / plain:.1f} (target: at most 10)")
-    shapes = {
-        "600k": (600_000, {}),
-        "5M": (5_000_000, {}),
-        "5M skewed": (5_000_000, {"largest_kc_share": 0.5}),
-    }
-    for name, (rows, world) in shapes.items():
-        whole, out = run(name, simulated(folder, f"{name}.txt", rows, **world).path)
-        stages = stages_of(out)
-        added = stages["adjusted model"] + stages["verdicts"]
-        print(f"* adjusted stage / bkt stage: {stages['adjusted model'] / stages['bkt']:.1f}")
-        print(f"* with verdicts / the rest: {added / (whole.seconds - added):.2f} (target: 0.15)")
 
 
 def reading(folder):
