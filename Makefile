@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 IN_PARALLEL := --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-embedded test-spark test-all test-platforms lint docs dist bench
+.PHONY: demo test kernels test-embedded test-spark test-all test-platforms lint docs dist bench
 
 demo: $(INSTALLED)
 	@mkdir -p demo
@@ -15,11 +15,17 @@ demo: $(INSTALLED)
 # pyspark cannot hold both engines at once, so each has a process. `make -j test` runs them together.
 test: lint test-embedded test-spark
 
-test-embedded: $(INSTALLED)
+# A small run first, or every test process would compile the same kernels side by side.
+kernels: $(INSTALLED)
+	@rm -rf build/kernels && mkdir -p build/kernels
+	$(BIN)/justlearned simulate build/kernels/log.txt --students 20 >/dev/null
+	$(BIN)/justlearned run build/kernels/log.txt --out build/kernels/out >/dev/null
+
+test-embedded: kernels
 	$(BIN)/pytest $(IN_PARALLEL)
 
 # Without Java, these are skipped.
-test-spark: $(INSTALLED)
+test-spark: kernels
 	$(BIN)/pytest --engine spark -m "(needs_spark or on_both) and not (slow or slow_on_spark)"
 
 test-all: lint

@@ -40,7 +40,7 @@ def test_most_verdicts_are_right_and_none_is_wrong(tmp_path, truth, expected, ma
     assert Counter(found)[expected] >= 7
 
 
-@pytest.mark.parametrize("truth", ["sudden", "streaks", *slow("gradual", "none")])
+@pytest.mark.parametrize("truth", ["sudden", *slow("streaks", "gradual", "none")])
 def test_a_fixed_order_can_show_only_sudden_learning(tmp_path, truth):
     found = verdicts(tmp_path, truth, order="hard_to_easy")
     assert set(found["verdict"]) - {"cannot_tell"} == ({"sudden"} if truth == "sudden" else set())

@@ -55,6 +55,7 @@ def test_each_function_that_is_let_through_has_a_case_here():
 
 
 @pytest.mark.needs_spark
+@pytest.mark.slow
 @pytest.mark.parametrize("text", QUERIES, ids=["scalars", "windows", "aggregates", "explode"])
 def test_the_engines_give_the_same_answer(plain_run, tmp_path, text):
     write_parquet(query(justlearned.open_results(plain_run), text), tmp_path / "spark")

@@ -8,13 +8,9 @@ from landing_folder import Tutor, play
 from stored import traces
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("key", "n_nights"),
-    [
-        ("clock", 14),
-        pytest.param("clock", 365, marks=pytest.mark.slow),
-        *(pytest.param(key, 60, marks=pytest.mark.slow) for key in ("id", "order", "none")),
-    ],
+    ("key", "n_nights"), [("clock", 365), ("id", 60), ("order", 60), ("none", 60)]
 )
 def test_the_store_is_the_latest_truth(tmp_path, key, n_nights):
     tutor = Tutor(key, int(os.environ.get("SEED", n_nights)))

@@ -218,7 +218,9 @@ def test_another_ordering_is_refused_with_a_remedy_that_works(night, first, seco
     assert answers(night.out) == {("s", "k"): "01011"}
 
 
-@pytest.mark.parametrize(("header", "rows"), [(TIMED, timed), (BARE, bare)])
+@pytest.mark.parametrize(
+    ("header", "rows"), [(TIMED, timed), pytest.param(BARE, bare, marks=pytest.mark.slow)]
+)
 def test_rejected_rows_are_stored_once_and_can_be_retried(night, header, rows):
     outcomes = [*LONG, "meh", *LONG, "what", *LONG]
     night(header, rows(outcomes[:-5]), "log.csv")

@@ -9,7 +9,6 @@ import pytest
 
 import justlearned
 from justlearned.errors import JustLearnedError
-from marks import slow
 from stored import figures, read, saved, versions
 
 
@@ -25,8 +24,8 @@ def course(folder, columns):
 
 
 @pytest.mark.on_both
-@pytest.mark.slow_on_spark
-@pytest.mark.parametrize("columns", [["order"], *slow([])])
+@pytest.mark.slow
+@pytest.mark.parametrize("columns", [["order"], []])
 def test_a_post_test_that_was_trained_on_is_refused_and_the_remedy_works(spark, tmp_path, columns):
     log, out = course(tmp_path, columns), tmp_path / "out"
     justlearned.run(tmp_path / "log.csv", out, {"input": {"where": "part != 'pre'"}})

@@ -26,6 +26,7 @@ def test_a_second_writer_fails_until_the_first_is_done(spark, place):
 
 
 @pytest.mark.on_both
+@pytest.mark.slow_on_spark
 @pytest.mark.parametrize(
     "in_catalog", [False, pytest.param(True, marks=[pytest.mark.needs_spark, pytest.mark.slow])]
 )
