@@ -48,6 +48,7 @@ def test_nor_is_chance_where_students_have_no_two_levels(students, kcs, sd):
         assert steps["p_j_adjusted"].sum() / students / kcs < 0.1
 
 
+@pytest.mark.slow
 def test_a_flat_kc_borrows_no_learning_from_the_others(tmp_path):
     steps = traced(mixed_course(tmp_path, 1000, 0, n_flat=4, order="hard_to_easy"))
     flat, rest = steps[steps["is_flat"]], steps[~steps["is_flat"]]

@@ -48,6 +48,7 @@ def test_a_fixed_order_can_show_only_sudden_learning(tmp_path, truth):
     assert found["rise"].isna().all()
 
 
+@pytest.mark.slow
 def test_the_rise_is_what_the_answers_show_where_nothing_else_changes(tmp_path):
     steps = simulated_steps(tmp_path, 2000, 1, course=True, gradual=True, kcs=6)
     shares = 100 * steps.pivot_table("correct", "kc", "opportunity")
@@ -55,6 +56,7 @@ def test_the_rise_is_what_the_answers_show_where_nothing_else_changes(tmp_path):
     assert list(found["rise"]) == pytest.approx(list(shares[10] - shares[1]), abs=4)
 
 
+@pytest.mark.slow
 def test_the_rises_interval_covers_zero_where_there_are_only_streaks(tmp_path):
     found = verdicts(tmp_path, "streaks", 200, kcs=100, mastery_stopping=True)
     assert 0.9 <= ((found["rise_low"] < 0) & (found["rise_high"] > 0)).mean() < 1

@@ -40,6 +40,7 @@ def test_each_continues_the_other(plain_log, plain_run, tmp_path):
     assert justlearned.open_results(second).table("transactions").count() == len(plain_log) + 200
 
 
+@pytest.mark.slow
 def test_they_share_one_lease(spark, plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "out")
     with Lease(spark, destination_of(out), "on Spark").held():

@@ -55,6 +55,7 @@ def test_with_no_java_what_needs_spark_says_why(tmp_path, arguments, reason):
 
 
 @pytest.mark.needs_embedded
+@pytest.mark.slow
 def test_a_log_past_the_memory_goes_to_spark_unless_embedded_was_asked_for(
     plain_run, tmp_path, monkeypatch
 ):

@@ -55,6 +55,7 @@ def test_names_stay_text_in_the_workbook(spark, tmp_path):
     assert "detector" not in book["methods"]["A1"].value  # the log is too small for one
 
 
+@pytest.mark.slow
 def test_the_methods_follow_the_run(plain_log, plain_run, tmp_path):
     text, n_steps = methods_of(plain_run, tmp_path), len(read(plain_run, "steps"))
     assert f"{len(plain_log):,} transactions from 90 students" in text

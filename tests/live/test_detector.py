@@ -66,6 +66,7 @@ def with_every_optional_column(log):
     ).astype(str)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -77,20 +78,17 @@ def with_every_optional_column(log):
                 "guess_slip_by": "schedule",
             }
         },
-        pytest.param(
-            {
-                "bkt": {"contextual": "learn", "student_prior": True, "guess_slip_by": "is_choice"},
-                "label": {"reading": "after", "lookahead": "all"},
-                "detector": {"scale": "log", "peak_weight": 3},
-            },
-            marks=pytest.mark.slow,
-        ),
+        {
+            "bkt": {"contextual": "learn", "student_prior": True, "guess_slip_by": "is_choice"},
+            "label": {"reading": "after", "lookahead": "all"},
+            "detector": {"scale": "log", "peak_weight": 3},
+        },
         pytest.param(
             {
                 "detector": {"model": "boosted", "trees": 3, "folds": 2},
                 "input": {"multi_kc": "combine"},
             },
-            marks=[pytest.mark.slow, pytest.mark.needs_spark],
+            marks=pytest.mark.needs_spark,
         ),
     ],
 )

@@ -11,7 +11,6 @@ from justlearned.engines import delta_log
 from justlearned.errors import JustLearnedError
 from justlearned.tables import publishing
 from log_reading import write
-from marks import slow
 from stored import ANALYSIS, HELD_OUT, answers, assert_same, read, saved, traces
 
 CHILD = "Stu_000001"  # the first by name, which Delta's statistics record
@@ -46,6 +45,7 @@ def test_no_trace_is_left_and_none_comes_back(plain_log, plain_run, tmp_path, ca
     assert_only_they_went(out, plain_run)
 
 
+@pytest.mark.slow
 def test_the_rest_is_as_if_they_had_never_been_scored(plain_log, plain_run, tmp_path):
     out = shutil.copytree(plain_run, tmp_path / "out")
     justlearned.erase(out, CHILD)
@@ -63,9 +63,8 @@ def test_results_of_format_1_are_erased_too(spark, tmp_path, request):
     assert_only_they_went(tmp_path / "out", tmp_path / "before")
 
 
-@pytest.mark.parametrize(
-    "dies_in", [(delta_log, "delete_history"), *slow((publishing, "write_run"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("dies_in", [(delta_log, "delete_history"), (publishing, "write_run")])
 def test_it_is_safe_to_kill_and_to_repeat(spark, tmp_path, monkeypatch, dies_in):
     out = tmp_path / "out"
     justlearned.run(write(tmp_path / "log.csv", ROWS), out)

@@ -67,6 +67,7 @@ def test_a_run_of_the_folder_gives_what_the_nights_gave(night, tmp_path):
     assert answers(tmp_path / "at once") == answers(night.out) == {("s", "k"): "0101"}
 
 
+@pytest.mark.slow
 def test_a_correction_can_be_undone_but_an_old_copy_undoes_nothing(night):
     for outcomes in ("000", "010"):
         night(TIMED, timed(outcomes), "log.csv")
@@ -133,6 +134,7 @@ def test_a_line_cut_anywhere_leaves_nothing_behind(night, cut, name):
     assert read(night.out, "rejected_rows").empty
 
 
+@pytest.mark.slow
 def test_a_whole_last_line_with_no_line_end_stays(night):
     night(TIMED, timed("0011"), end="")
     night(TIMED, timed("001"), end="")  # an older download
@@ -143,6 +145,7 @@ def test_a_whole_last_line_with_no_line_end_stays(night):
 LONG = "0110100110010111"
 
 
+@pytest.mark.slow
 def test_a_log_with_no_key_is_matched_as_a_grown_copy_or_appended(night):
     assert counted(night(BARE, bare(LONG[:12]) + bare("1", "t"))) == [13, 0, 0]
     assert counted(night(BARE, bare(LONG) + bare("10", "t"))) == [5, 13, 0]
@@ -191,6 +194,7 @@ def test_a_doubtful_overlap_is_refused_with_a_choice_that_works(night, doubt):
     assert len(read(night.out, "steps")) == len(first) + len(second)
 
 
+@pytest.mark.slow
 def test_doubtful_corrections_can_be_accepted(night):
     header = "student_id,kc,correct,order"
     night(header, [f"s,k,0,{at}" for at in range(5)])
@@ -284,6 +288,7 @@ def test_an_empty_landing_folder_at_a_uri_is_a_quiet_night(plain_run, tmp_path):
         justlearned.update((tmp_path / "mistyped").as_uri(), out)
 
 
+@pytest.mark.slow
 def test_corrections_give_the_scores_of_the_corrected_log(plain_log, plain_run, tmp_path):
     is_wrong = plain_log["order"].astype(int) % 17 == 0
     wrong = plain_log.assign(seconds=plain_log["seconds"].mask(is_wrong, "500"))

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import justlearned
-from marks import slow
 from stored import figures, read
 
 COLUMNS = Path(__file__).parents[2] / "conf/columns"
@@ -60,7 +59,8 @@ def test_the_enhanced_detector_far_outdoes_the_papers(
     assert enhanced["r"] ** 2 >= 2 * figures(tmp_path, "paper")["r"] ** 2
 
 
-@pytest.mark.parametrize("seed", [0, *slow(1)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
 def test_there_is_no_gain_where_bkt_is_the_whole_truth(spark, tmp_path, seed):
     # Mastery stopping would be a real signal: it decides which steps have labels.
     world = {"exact_bkt": True, "mastery_stopping": False, "multi_kc_share": 0}
