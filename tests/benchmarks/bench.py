@@ -152,7 +152,7 @@ def real(folder):
 
 
 def adjusted(folder):
-    """What the adjusted model's fit costs. Every run prints its share of the stages."""
+    """The adjusted model's fit against `fit_bkt`. `medium` prints its part in a whole run."""
     logs = {"simulated": simulated_steps(folder, 800, SEED, kcs=KCS, steps_per_student=400)}
     if REAL.is_dir():
         logs["ASSISTments 2009"] = assist09_steps(REAL.parents[1])
