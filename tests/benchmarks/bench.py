@@ -251,8 +251,9 @@ def executors(folder):
             worker.cpu_affinity([core])
         for cores in (1, 2):
             line, env = submit_command(cluster.url, "run", "--total-executor-cores", cores)
-            out = ("--out", folder / f"on {cores}")
-            timings.append(measure(f"{cores} executor(s)", *line, log.path, *out, env=env))
+            out = folder / f"on {cores}"
+            timings.append(measure(f"{cores} executor(s)", *line, log.path, "--out", out, env=env))
+            print_stages(out)
     ratio("one executor / two", *timings, "none")
 
 
